@@ -20,6 +20,7 @@ class Method:
     network: NetworkUse = "unused"
     fixed: dict[str, Any] = field(default_factory=dict)
     unused: tuple[str, ...] = ()  # parameters of the estimator that have no effect here
+    only: dict[str, Any] = field(default_factory=dict)  # parameters that have an effect with this value alone
 
     def estimator(self, *, classes: bool) -> Any:
         """A new estimator for two classes, or for a number or a time."""
@@ -27,9 +28,9 @@ class Method:
         return getattr(genesift, name)(**self.fixed)
 
 
-def _bayesian(prior: str, about: str, network: NetworkUse) -> Method:
+def _bayesian(prior: str, about: str, network: NetworkUse, **only: Any) -> Method:
     unused = ("strength", "sampler") if prior == "modules" else ("fdr", "expected_atoms")
-    return Method(about, "BayesianClassifier", "BayesianRegressor", network, {"prior": prior}, unused)
+    return Method(about, "BayesianClassifier", "BayesianRegressor", network, {"prior": prior}, unused, only)
 
 
 def _svm(penalty: str, about: str, network: NetworkUse, *unused: str) -> Method:
@@ -39,7 +40,7 @@ def _svm(penalty: str, about: str, network: NetworkUse, *unused: str) -> Method:
 _HIERARCHY = ("centers", "max_level")
 METHODS = {
     "network": _bayesian("network", "Bayesian regression, smooth over the network", "required"),
-    "lasso": _bayesian("lasso", "Bayesian lasso", "unused"),
+    "lasso": _bayesian("lasso", "Bayesian lasso", "unused", strength="published"),
     "elastic-net": _bayesian("elastic-net", "Bayesian elastic net", "unused"),
     "fused": _bayesian("fused", "Bayesian fused lasso", "optional"),
     "modules": _bayesian("modules", "Bayesian selection of genes and network modules", "optional"),

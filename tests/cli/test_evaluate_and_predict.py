@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from genesift.cli.inputs import read_study
-from genesift.cli.options import InputOptions
+from genesift.io.alignment import read_study
 
 FILES = "x.csv --samples s.csv"
 
@@ -83,7 +82,7 @@ def test_a_gene_stays_beside_classes_of_its_name(command, study):
     assert command("predict out x.csv --out p.csv").status == 0
     assert pd.read_csv("p.csv")["prediction"].tolist() == samples["G0"].tolist()
     # A number of the same name could be the outcome itself.
-    matrix = read_study(InputOptions(Path("x.csv"), Path("s.csv"), outcome="G5"))[0]
+    matrix = read_study(Path("x.csv"), Path("s.csv"), "G5")[0]
     assert "G5" not in matrix.columns
 
 

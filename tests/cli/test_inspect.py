@@ -20,6 +20,7 @@ import pytest
         ("m.txt", examples.SERIES_MATRIX, ["series matrix", "state: tumor (2), normal (1)", "1 missing"]),
         ("m.txt", examples.EMPTY_SERIES_MATRIX, ["supplementary files", "state: tumor (2)"]),
         ("s.csv", examples.SAMPLES, ["a sample table", "class: tumor (2), None (1)"]),
+        ("s.csv", "sample,age\na,61\nb,47\nc,50\n", ["age: different for every sample (61"]),
         ("s.cls", examples.CLS, ["by position", "tumor (2)"]),
         ("n.tsv", examples.EDGES, ["a network", "3, weights from 0.5 to 2"]),
         ("n.gmt", examples.GMT, ["Gene sets    2"]),

@@ -76,6 +76,7 @@ def test_cls_labels_go_by_position_and_settle_the_orientation(command, study):
 def test_everything_dropped_or_filled_is_counted_and_named(command, study):
     X, samples = study
     X.loc["s5", "G3"], X["G4"], samples.loc["s2", "class"] = np.nan, 1.0, None
+    X.loc["s7"] = np.nan
     X.drop("s0").to_csv("x.csv")
     samples.drop("s1").to_csv("s.csv")
     reply = command(f"{T_TEST} --subset site=a --subset site=B --network n.csv --only-network-genes")
@@ -85,7 +86,8 @@ def test_everything_dropped_or_filled_is_counted_and_named(command, study):
     assert reply.changed("not in the subset") == list(X.index[20:])
     assert reply.changed("not in the network") == ["G9", "G10", "G11"]
     assert reply.changed("missing, so set to the mean of the other samples") == ["G3"]
-    assert (reply.record["n_samples"], len(reply.genes), reply.genes.index[-1]) == (17, 9, "G4")
+    assert (reply.record["n_samples"], len(reply.genes), reply.genes.index[-1]) == (16, 9, "G4")
+    assert "cancer (8) is the positive class, against normal (8)" in reply.out
     assert "1 sample dropped: no outcome (s2)" in reply.err
 
 
@@ -107,6 +109,7 @@ def test_everything_dropped_or_filled_is_counted_and_named(command, study):
         ("--group patient", "cannot use --group"),
         ("--method svm-l1 --center G0", "cannot use --center"),
         ("--method svm-l1 --set penalty=l2", "cannot use --set penalty"),
+        ("--method lasso --set strength=2", "cannot use --set strength"),
         ("--set colour=red", "cannot use --set colour"),
         ("--genes 2 --set n_genes=3", "clashes with --genes"),
         ("--genes 0", "n_genes"),

@@ -95,7 +95,9 @@ def test_string(save):
 def test_biogrid(save):
     file = save("b.txt", examples.BIOGRID)
     assert "--organism" in read_network(file).graph["changes"][0].reason
-    assert edges(read_network(file, organism=9606)) == {("MDM2", "TP53"): None, ("EGFR", "TP53"): None}
+    assert edges(read_network(file)) == {("MDM2", "TP53"): None, ("EGFR", "TP53"): None}
+    assert edges(read_network(file, organism=10090)) == {("Egfr", "Grb2"): None}
+    assert len(edges(read_network(save("apart.txt", examples.BIOGRID.replace("Egfr", "Sos1"))))) == 3
 
 
 def test_sif(save):

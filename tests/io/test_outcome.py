@@ -1,3 +1,5 @@
+import re
+
 import file_examples as examples
 import numpy as np
 import pandas as pd
@@ -137,3 +139,15 @@ def test_survival(save):
     assert read_outcome(file, "days", event="code", positive=2).to_dict() == expected
     with pytest.raises(InputError, match="not clear which means an event"):
         read_outcome(file, "days", event="code")
+
+
+def test_a_soft_series_gives_its_samples_without_values_and_on_several_platforms(save):
+    text = examples.soft_series(["GPL96", "GPL97", "GPL96"])
+    without_values = re.sub(r"(?s)!sample_table_begin.*?_end\n", "", text)
+    for content in (text, without_values):
+        assert read_outcome(save("family.soft", content), "state").tolist() == ["tumor", "normal", "tumor"]
+
+
+def test_a_sample_in_two_subsets_of_one_type_keeps_both(save):
+    file = save("gds.soft", examples.DATA_SET.replace("= GSM2", "= GSM2,GSM3"))
+    assert read_outcome(file, "state").tolist() == ["tumor", "normal", "tumor; normal"]

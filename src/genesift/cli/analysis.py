@@ -14,7 +14,7 @@ import pandas as pd
 from genesift.cli.console import Console
 from genesift.cli.inputs import Inputs
 from genesift.io.results import result_folder, write_csv
-from genesift.notices import Change, InputError
+from genesift.notices import InputError
 from genesift.signature.signature import FILE_NAME, Signature
 
 SHOWN_GENES = 15
@@ -54,7 +54,7 @@ def analyse(method: str, model: Any, inputs: Inputs, console: Console) -> Analys
     genes = model.summary()
     if inputs.outcome.positive is not None:
         genes["positive_class"] = inputs.outcome.positive
-    return Analysis(method, model, inputs, genes, model.details())
+    return Analysis(method, model, inputs.after(model.changes_), genes, model.details())
 
 
 def save(analysis: Analysis, folder: Path, force: bool, settings: dict[str, Any], console: Console) -> None:
@@ -106,16 +106,14 @@ def run_record(analysis: Analysis, settings: dict[str, Any], console: Console) -
     return {
         "method": analysis.method,
         "converged": analysis.converged,
-        **study_record(inputs, settings, [*inputs.changes, *model.changes_], console),
+        **study_record(inputs, settings, console),
         "estimator": type(model).__name__,
         "parameters": {name: value for name, value in model.get_params().items() if name != "network"},
         "details": analysis.details,
     }
 
 
-def study_record(
-    inputs: Inputs, settings: dict[str, Any], changes: list[Change], console: Console
-) -> dict[str, Any]:
+def study_record(inputs: Inputs, settings: dict[str, Any], console: Console) -> dict[str, Any]:
     """The part of run.json that does not depend on a method."""
     outcome = inputs.outcome
     return {
@@ -129,7 +127,7 @@ def study_record(
         "settings": settings,
         "versions": {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}},
         **inputs.facts,
-        "inputs": [vars(change) for change in changes],
+        "inputs": [vars(change) for change in inputs.changes],
     }
 
 

@@ -3,8 +3,8 @@
 import json
 from typing import TYPE_CHECKING, Any
 
-from genesift.cli.options import MethodOptions, assignments
-from genesift.methods import METHODS, Method
+from genesift.cli.options import InputOptions, MethodOptions, assignments
+from genesift.methods import METHODS
 from genesift.notices import InputError, some
 
 if TYPE_CHECKING:
@@ -28,12 +28,19 @@ _NOT_SETTABLE = {
 }
 
 
-def find_method(name: str, *, has_network: bool) -> Method:
-    if name not in METHODS:
-        raise InputError(f"There is no method {name!r}. The methods are: {', '.join(METHODS)}.")
-    if METHODS[name].network == "required" and not has_network:
-        raise InputError(f"The method {name} needs --network. `genesift fetch` can download one.")
-    return METHODS[name]
+def check_methods(names: list[str], files: InputOptions) -> None:
+    """The methods must exist, and have a network if and only if it is of use."""
+    for name in names:
+        if name not in METHODS:
+            raise InputError(f"There is no method {name!r}. The methods are: {', '.join(METHODS)}.")
+        if METHODS[name].network == "required" and files.network is None:
+            raise InputError(f"The method {name} needs --network. `genesift fetch` can download one.")
+    is_unused = all(METHODS[name].network == "unused" for name in names)
+    if is_unused and files.network is not None and not files.only_network_genes:
+        raise InputError(
+            f"The method {' or '.join(names)} cannot use --network. Leave it out, or add "
+            "--only-network-genes to restrict the genes to those in the network."
+        )
 
 
 def requested_parameters(options: MethodOptions, covariates: list[str] | None) -> dict[str, Any]:
@@ -61,14 +68,15 @@ def requested_parameters(options: MethodOptions, covariates: list[str] | None) -
     return requested
 
 
-def usable_parameters(name: str) -> set[str]:
+def usable_parameters(name: str, requested: dict[str, Any]) -> set[str]:
     method = METHODS[name]
-    return set(method.estimator(classes=True).get_params()) - set(method.fixed) - set(method.unused)
+    idle = [parameter for parameter, value in method.only.items() if requested.get(parameter) != value]
+    return set(method.estimator(classes=True).get_params()) - {*method.fixed, *method.unused, *idle}
 
 
 def refuse_unusable(names: list[str], requested: dict[str, Any]) -> None:
     """Every requested parameter must be of use to one of these methods."""
-    usable = set().union(*map(usable_parameters, names))
+    usable = set().union(*(usable_parameters(name, requested) for name in names))
     for parameter in [parameter for parameter in requested if parameter not in usable]:
         others = some(sorted(usable - set(_NOT_SETTABLE)), 20)
         flag = _FLAGS.get(parameter, f"--set {parameter}")
@@ -91,7 +99,7 @@ def build_estimator(
         offered["class_weight"] = _by_class(offered["class_weight"], [outcome.negative, outcome.positive])
     if method.network != "unused":
         offered["network"] = inputs.network
-    usable = usable_parameters(name) & set(estimator.get_params())
+    usable = usable_parameters(name, requested) & set(estimator.get_params())
     estimator.set_params(**{parameter: value for parameter, value in offered.items() if parameter in usable})
     try:
         estimator._validate_params()

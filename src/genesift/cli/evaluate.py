@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from genesift.cli.console import Console, open_console
-from genesift.cli.estimators import build_estimator, find_method, refuse_unusable, requested_parameters
+from genesift.cli.estimators import build_estimator, check_methods, refuse_unusable, requested_parameters
 from genesift.cli.options import Force, InputOptions, MethodOptions, Out, Quiet, assignments
 from genesift.methods import DEFAULT_METHOD, METHODS
-from genesift.notices import InputError
 
 if TYPE_CHECKING:
     from genesift.cli.inputs import Inputs
@@ -59,23 +58,20 @@ def evaluate(
     """Score methods on held-out samples, beside baselines and controls. Run it again to resume."""
     from genesift.cli.inputs import load_inputs
     from genesift.evaluation.evaluate import evaluate as evaluate_estimators
+    from genesift.io.alignment import samples_where
     from genesift.io.results import check_folder
     from genesift.network.graph import match_network
 
-    has_network = files.network is not None
     names = list(dict.fromkeys(method or [DEFAULT_METHOD]))
-    uses = {find_method(name, has_network=has_network).network for name in names}
-    if uses == {"unused"} and has_network and not files.only_network_genes:
-        raise InputError(
-            f"{' or '.join(names)} cannot use --network. Leave it out, or add --only-network-genes."
-        )
+    check_methods(names, files)
     check_folder(out, force)
     settings = {"command": "evaluate", "methods": names, **vars(files), **vars(options), **vars(plan)}
     level, options = options.interval, replace(options, interval=None)  # here it is the level of the scores
     refuse_unusable(names, requested_parameters(options, files.covariate))
     checkpoint = out.resolve().with_name(f".{out.resolve().name}-folds")
     with open_console(quiet) as console:
-        inputs = load_inputs(files, also=[title for title, _ in assignments("--test", plan.test)])
+        tested = assignments("--test", plan.test)
+        inputs = load_inputs(files, also=[title for title, _ in tested])
         requested = requested_parameters(options, inputs.covariates)
         models = {
             name: build_estimator(name, inputs, requested, seed=options.seed, progress=False)
@@ -90,7 +86,7 @@ def evaluate(
             inputs.outcome.y,
             folds=int(plan.folds) if plan.folds and plan.folds.isdecimal() else plan.folds,
             repeats=plan.repeats,
-            test=_test_samples(inputs, plan.test),
+            test=samples_where(inputs.samples, "--test", tested) if tested else None,
             groups=inputs.groups,
             controls=plan.controls,
             interval=0.95 if level is None else level,
@@ -101,23 +97,15 @@ def evaluate(
             random_state=options.seed,
         )
         result = _under_labels(result, inputs)
-        if inputs.network is not None and uses != {"unused"}:
+        if inputs.network is not None and any(METHODS[name].network != "unused" for name in names):
             genes = inputs.X.columns[: inputs.n_genes]
             matched = match_network(inputs.network, genes, options.center or ())
             edges = [change for change in matched.changes if change.subject == "edges"]
             result = replace(result, changes=(*result.changes, *edges))
         console.changes(result.changes)
-        _save(result, inputs, out, force, settings, console)
+        _save(result, inputs.after(result.changes), out, force, settings, console)
         _forget(checkpoint)
         console.result(str(result))
-
-
-def _test_samples(inputs: "Inputs", conditions: list[str] | None) -> Any:
-    from genesift.cli.inputs import samples_where
-
-    if not conditions or inputs.samples is None:
-        return None
-    return samples_where(inputs.samples, "--test", conditions)
 
 
 def _under_labels(result: "Evaluation", inputs: "Inputs") -> "Evaluation":
@@ -142,7 +130,7 @@ def _save(
         "design": result.design,
         "verdicts": result.verdicts["sentence"].tolist(),
         "notes": result.notes,
-        **study_record(inputs, settings, [*inputs.changes, *result.changes], console),
+        **study_record(inputs, settings, console),
     }
     with result_folder(out, force, record) as new:
         for stem in ("scores", "verdicts", "predictions", "fold_scores", "selection_frequency"):

@@ -1,6 +1,6 @@
 """From the files that a command was given to one aligned study."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from genesift.cli.options import InputOptions, assignments
-from genesift.io.expression import orient, read_matrix, to_genes
+from genesift.io.alignment import choose_samples, join_covariates, read_study
+from genesift.io.expression import to_genes
 from genesift.io.identifiers import describe
-from genesift.io.matrix import Matrix, Orientation
+from genesift.io.matrix import Matrix
 from genesift.io.network import read_network
 from genesift.io.outcome import contrast, outcome_title, survival
 from genesift.io.results import checksum
-from genesift.io.samples import SampleTable, read_samples, tally
+from genesift.io.samples import SampleTable, tally
 from genesift.io.text import reading
 from genesift.io.transform import Transform, scale_of
 from genesift.names import locate
@@ -57,7 +58,7 @@ class Inputs:
     network: "Network | None" = None
     covariates: list[str] = field(default_factory=list)
     groups: pd.Series | None = None
-    samples: SampleTable | None = None
+    samples: SampleTable = field(default_factory=lambda: SampleTable(pd.DataFrame()))
     transform: Transform = field(default_factory=Transform)
     genes_by_probe: dict[str, str] = field(default_factory=dict)
     changes: list[Change] = field(default_factory=list)
@@ -67,15 +68,21 @@ class Inputs:
     def n_genes(self) -> int:
         return self.X.shape[1] - len(self.covariates)
 
+    def after(self, changes: Sequence[Change]) -> "Inputs":
+        """With the changes that a fit made, and without the samples that it dropped."""
+        names = [name for change in changes if change.subject == "samples" for name in change.names]
+        kept = ~self.X.index.isin(names) if names else slice(None)
+        outcome = replace(self.outcome, y=self.outcome.y.loc[kept])
+        return replace(self, X=self.X.loc[kept], outcome=outcome, changes=[*self.changes, *changes])
+
 
 def load_inputs(options: InputOptions, also: Sequence[str] = ()) -> Inputs:
     """`also` names more columns that describe the samples, and so are never genes."""
     _check_options(options)
     transform = Transform(options.transform or "none", options.floor)
-    matrix, table, changes = read_study(options, also)
+    matrix, table, changes = read_files(options, also)
     with reading(options.samples or options.expression):
-        table, unmatched = table.matched(matrix.rows)
-        table, outside = _subset(table, options.subset)
+        table, outside = choose_samples(table, matrix.rows, assignments("--subset", options.subset))
         outcome, unknown = _outcome(table, options)
         table = replace(table, cells=table.cells.loc[outcome.y.index])
         covariates = [table.column(title) for title in dict.fromkeys(options.covariate or [])]
@@ -88,7 +95,7 @@ def load_inputs(options: InputOptions, also: Sequence[str] = ()) -> Inputs:
         _check_scale(matrix.values if used.all() else matrix.values[used], options.transform)
         expression = to_genes(matrix, transform, options.annotation)
     X = expression.X if expression.X.index.equals(outcome.y.index) else expression.X.loc[outcome.y.index]
-    changes += unmatched + outside + unknown + expression.changes
+    changes += outside + unknown + expression.changes
 
     network = None
     if options.network is not None:
@@ -105,9 +112,7 @@ def load_inputs(options: InputOptions, also: Sequence[str] = ()) -> Inputs:
             changes += changed("genes", "dropped", "not in the network", X.columns[~known])
             X = X.loc[:, known]
     names = [str(column.name) for column in covariates]
-    changes += changed("genes", "dropped", "a covariate has the same name", X.columns.intersection(names))
-    if covariates:
-        X = pd.concat([X.drop(columns=names, errors="ignore"), *covariates], axis=1)
+    X, twins = join_covariates(X, covariates)
     facts = {
         "expression": {"format": matrix.format, "orientation": matrix.orientation, "why": matrix.why},
         "transform": asdict(transform),
@@ -118,7 +123,16 @@ def load_inputs(options: InputOptions, also: Sequence[str] = ()) -> Inputs:
         },
     }
     return Inputs(
-        X, outcome, network, names, groups, table, transform, expression.genes_by_probe, changes, facts
+        X,
+        outcome,
+        network,
+        names,
+        groups,
+        table,
+        transform,
+        expression.genes_by_probe,
+        changes + twins,
+        facts,
     )
 
 
@@ -135,74 +149,13 @@ def _check_options(options: InputOptions) -> None:
                     raise InputError("It is a pipe or a device. Save the data as a file.")
 
 
-def read_study(options: InputOptions, also: Sequence[str] = ()) -> tuple[Matrix, SampleTable, list[Change]]:
-    """The expression values with samples in rows, and what is known of the samples."""
-    with reading(options.expression) as path:
-        matrix = read_matrix(path, options.platform)
-    subset = [title for title, _ in assignments("--subset", options.subset)]
-    titles = [options.outcome, options.event, options.group, *(options.covariate or []), *subset, *also]
-    titles = list(dict.fromkeys(filter(None, titles)))
-    table = None
-    if options.samples is not None:
-        with reading(options.samples) as path:
-            table = read_samples(path)
-        known = table.cells.columns.unique()
-        titles += [known[at] for at in locate(titles, known) if at >= 0]  # as the sample table spells them
-    with reading(options.expression):
-        stated = options.orientation
-        if table is not None and table.is_cls and matrix.orientation is stated is None:
-            fits = [side == len(table.cells) for side in matrix.values.shape]
-            if fits[0] != fits[1]:
-                way: Orientation = "samples-in-rows" if fits[0] else "genes-in-rows"
-                matrix = replace(matrix, orientation=way, why="the number of labels matches")
-        if (
-            table is None
-            and matrix.orientation is None
-            and options.outcome in [*matrix.columns, *matrix.row_notes]
-        ):
-            matrix = replace(matrix, orientation="samples-in-rows", why="the outcome is a column")
-        matrix = orient(matrix, table.name_lists() if table else [], stated)
-
-    # An outcome left among the genes would predict itself.
-    clinical = matrix.columns.isin(titles)
-    for at in np.flatnonzero(clinical):
-        clinical[at] = table is None or not _is_namesake(matrix.columns[at], matrix.values[:, at], table)
-    changes = changed("genes", "dropped", "it describes the samples", matrix.columns[clinical])
-    if table is None:
-        numbers = pd.DataFrame(matrix.values[:, clinical], matrix.rows, matrix.columns[clinical])
-        cells = numbers.map(lambda value: str(value).removesuffix(".0"))
-        table = SampleTable.of_notes(pd.concat([matrix.row_notes, cells], axis=1))
-    if clinical.any():
-        matrix = replace(
-            matrix, values=matrix.values[:, ~clinical], column_notes=matrix.column_notes[~clinical]
-        )
-    return matrix, table, changes
-
-
-def _is_namesake(title: str, values: np.ndarray, table: SampleTable) -> bool:
-    """Whether this is a gene beside classes of its name, as TP53 is beside the mutation status of TP53."""
-    if not title.isupper() or list(table.cells.columns).count(title) != 1:
-        return False
-    n_classes = table.labels(title).nunique()
-    return 0 < 4 * n_classes <= min(len(table.cells), pd.Series(values).nunique()) and n_classes <= 5
-
-
-def samples_where(table: SampleTable, flag: str, conditions: list[str] | None) -> pd.Series:
-    """Values of one column are alternatives; different columns must all hold."""
-    pairs = assignments(flag, conditions)
-    keep = pd.Series(True, table.cells.index)
-    for title in dict(pairs):
-        keep &= table.where(title, [value for name, value in pairs if name == title])
-    if not keep.any():
-        raise InputError(f"No sample meets every {flag}.")
-    return keep
-
-
-def _subset(table: SampleTable, conditions: list[str] | None) -> tuple[SampleTable, list[Change]]:
-    keep = samples_where(table, "--subset", conditions)
-    return replace(table, cells=table.cells[keep]), changed(
-        "samples", "dropped", "not in the subset", keep.index[~keep]
-    )
+def read_files(
+    options: InputOptions, also: Sequence[str] = (), genes: Collection[str] = ()
+) -> tuple[Matrix, SampleTable, list[Change]]:
+    subset = dict(assignments("--subset", options.subset))
+    titles = [options.event, options.group, *(options.covariate or []), *subset, *also]
+    layout: dict[str, Any] = {"orientation": options.orientation, "platform": options.platform}
+    return read_study(options.expression, options.samples, options.outcome, titles, genes=genes, **layout)
 
 
 def _outcome(table: SampleTable, options: InputOptions) -> tuple[Outcome, list[Change]]:

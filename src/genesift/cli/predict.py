@@ -1,7 +1,5 @@
 """`genesift predict`: a saved signature on new samples."""
 
-import os
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,6 +14,7 @@ from genesift.cli.options import (
     Orientation,
     Platform,
     Quiet,
+    assignments,
 )
 from genesift.notices import InputError
 
@@ -53,7 +52,7 @@ def predict(
     quiet: Quiet = False,
 ) -> None:
     """Predict the outcome of new samples from the result of `run`."""
-    from genesift.io.results import write_csv
+    from genesift.io.results import drafting, write_csv
     from genesift.io.text import reading
     from genesift.signature.signature import Signature
 
@@ -79,13 +78,8 @@ def predict(
         X = _new_samples(signature, files, console)
         with reading(expression):
             table = signature.predict(X, times=time or (), check_scale=not ignore_scale, cure=cure)
-        out.parent.mkdir(parents=True, exist_ok=True)
-        draft = out.with_name(f".{os.getpid()}-{out.name}")
-        try:
+        with drafting(out) as draft:
             write_csv(table, draft)
-            draft.replace(out)
-        finally:
-            draft.unlink(missing_ok=True)
         if signature.classes is not None:
             console.progress(f"The positive class is {signature.classes[1]}.")
         console.progress(f"Predictions for {len(table):,} samples, by {signature.about}, are in {out}.")
@@ -101,28 +95,18 @@ def _check_output(out: Path, force: bool, sources: list[Path | None]) -> None:
 
 
 def _new_samples(signature: "Signature", files: InputOptions, console: Console) -> "pd.DataFrame":
-    import pandas as pd
-
-    from genesift.cli.inputs import read_study, samples_where
-    from genesift.io.expression import to_genes
+    from genesift.cli.inputs import read_files
+    from genesift.io.alignment import choose_samples, join_covariates
+    from genesift.io.expression import count_found, to_genes
     from genesift.io.text import reading
     from genesift.io.transform import Transform
-    from genesift.names import locate
-    from genesift.notices import changed
 
     transform = Transform(files.transform or "none", files.floor)
-    genes = list(dict.fromkeys([*signature.columns, *signature.reference.genes]))
-
-    def known(names: Any, side: pd.Index) -> int:
-        return int((locate(names, side.unique()) >= 0).sum())
-
+    genes = dict.fromkeys([*signature.columns, *signature.reference.genes])
     also = [] if signature.outcome is None or signature.outcome in genes else [signature.outcome]
-    matrix, table, changes = read_study(files, also)
-    names = dict.fromkeys([*genes, *signature.probes])
-    if files.orientation is None and known(names, matrix.rows) > known(names, matrix.columns):
-        other = "genes-in-rows" if matrix.orientation == "samples-in-rows" else "samples-in-rows"
-        matrix, table, changes = read_study(replace(files, orientation=other), also)
-    has_probes = known(signature.probes, matrix.columns) > known(genes, matrix.columns)
+    matrix, table, changes = read_files(files, also, {*genes, *signature.probes})
+    names = matrix.columns.unique()
+    has_probes = count_found(signature.probes, names) > count_found(genes, names)
     with reading(files.expression):
         expression = to_genes(
             matrix, transform, files.annotation or (signature.probes if has_probes else None)
@@ -130,17 +114,15 @@ def _new_samples(signature: "Signature", files: InputOptions, console: Console) 
     X = expression.X
     if files.subset or files.covariate:
         with reading(files.samples or files.expression):
-            table, unmatched = table.matched(matrix.rows)
-            kept = samples_where(table, "--subset", files.subset)
-            changes += unmatched + changed("samples", "dropped", "not in the subset", kept.index[~kept])
-            if absent := [name for name in signature.covariates if not known([name], table.cells.columns)]:
+            table, outside = choose_samples(table, matrix.rows, assignments("--subset", files.subset))
+            titles = table.cells.columns.unique()
+            if absent := [name for name in signature.covariates if not count_found([name], titles)]:
                 raise InputError(f"The signature needs the covariate {absent[0]}. Give it with --samples.")
             covariates = [
                 (table.labels if name in signature.categories else table.column)(name).rename(name)
                 for name in signature.covariates
             ]
-        X = pd.concat([X.drop(columns=signature.covariates, errors="ignore"), *covariates], axis=1)
-        X = X.loc[kept.index[kept]]
+        X, changes = join_covariates(X.loc[table.cells.index], covariates)[0], changes + outside
     elif files.samples is not None:
         raise InputError("--samples is only for covariates and --subset, and there are none. Leave it out.")
     console.changes(changes + [change for change in expression.changes if change.subject != "genes"])

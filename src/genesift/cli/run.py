@@ -5,10 +5,9 @@ from typing import Annotated
 import typer
 
 from genesift.cli.console import open_console
-from genesift.cli.estimators import build_estimator, find_method, refuse_unusable, requested_parameters
+from genesift.cli.estimators import build_estimator, check_methods, refuse_unusable, requested_parameters
 from genesift.cli.options import Force, InputOptions, MethodOptions, Out, Quiet
 from genesift.methods import DEFAULT_METHOD, METHODS
-from genesift.notices import InputError
 
 MethodName = Annotated[
     str | None,
@@ -35,17 +34,8 @@ def run(
     from genesift.cli.inputs import load_inputs
     from genesift.io.results import check_folder
 
-    has_network = files.network is not None
     method = method or DEFAULT_METHOD
-    if (
-        find_method(method, has_network=has_network).network == "unused"
-        and has_network
-        and not files.only_network_genes
-    ):
-        raise InputError(
-            f"The method {method} cannot use --network. Leave it out, or add --only-network-genes "
-            "to restrict the genes to those in the network."
-        )
+    check_methods([method], files)
     check_folder(out, force)
     refuse_unusable([method], requested_parameters(options, files.covariate))
     with open_console(quiet) as console:

@@ -1,6 +1,5 @@
 """Finished folds on disk, each under a digest of all that it depends on, so that none is reused wrongly."""
 
-import os
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from sklearn.base import clone
 
 from genesift.evaluation.estimators import parts
 from genesift.evaluation.folds import FoldResult, Job, Task
+from genesift.io.results import drafting
 from genesift.network.graph import list_edges
 
 
@@ -40,11 +40,8 @@ class Checkpoint:
             return None
 
     def save(self, task: Task, result: dict[str, Any]) -> None:
-        path = self._path(task)
-        self._folder.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{os.getpid()}.npz")
-        np.savez_compressed(draft, **result)
-        draft.replace(path)
+        with drafting(self._path(task)) as draft:
+            np.savez_compressed(draft, **result)
 
     def _path(self, task: Task) -> Path:
         split = self._splits[task.split]

@@ -129,13 +129,13 @@ def read_edge_table(path: Path, min_score: float | None, organism: str | None) -
             title for at, title in enumerate(layout.header) if at not in used and _is_numeric(layout, at)
         ]
         changes += changed("values", "dropped", "edges are unweighted, as no column is called weight", unused)
-    if species:
-        ends, foreign = _one_organism(ends, np.concatenate(taxa), organism)
-        changes += foreign
     nodes = pd.Index([tidy(name).strip('"') for name in names.categories.tolist()], dtype=object)
     format = "STRING" if is_string else "BioGRID" if is_biogrid else "table of edges"
     if is_biogrid:
         nodes = nodes.where(nodes != "-", "")
+    if species:
+        ends, foreign = _one_organism(nodes, ends, np.concatenate(taxa), organism)
+        changes += foreign
     return Edges(nodes, ends, format, np.concatenate(weights) if weights else None, changes=changes)
 
 
@@ -207,19 +207,22 @@ def _weights(heads: pd.Series, tails: pd.Series, cells: pd.Series, decimal: str)
 
 
 def _one_organism(
-    ends: NDArray[np.intp], taxa: NDArray[np.str_], organism: str | None
+    nodes: pd.Index, ends: NDArray[np.intp], taxa: NDArray[np.str_], organism: str | None
 ) -> tuple[NDArray[np.intp], list[Change]]:
-    """Mouse Trp53 and fly p53 must not be matched to human genes for being spelt alike."""
+    """Yeast CDC42 must not lend its edges to the human gene for being spelt alike."""
     counts = pd.Series(taxa.ravel()).value_counts()
     found = some(f"{taxon} ({count:,})" for taxon, count in counts.items())
+    taxon = counts.index[0] if organism is None else organism
+    is_own = np.broadcast_to(np.transpose(taxa) == taxon, ends.shape)
+    own = is_own.all(axis=0)
+    if own.all():
+        return ends, []
+    reason, foreign = "of another organism", int((~own).sum())
     if organism is None:
-        if len(counts) == 1:
-            return ends, []
-        mixed = int((taxa != counts.index[0]).any(axis=1).sum())
         reason = f"of other organisms than the commonest; choose one with --organism from {found}"
-        return ends, [Change("edges", "kept", reason, mixed)]
-    own = (taxa == str(organism)).all(axis=1)
+        ours, theirs = (set(nodes[np.unique(ends[side])].str.casefold()) for side in (is_own, ~is_own))
+        if not (own.any() and ours & theirs - {""}):
+            return ends, [Change("edges", "kept", reason, foreign)]
     if not own.any():
         raise InputError(f"It has no edge within organism {organism}. Its taxonomy ids are {found}.")
-    foreign = int((~own).sum())
-    return ends[:, own], [Change("edges", "dropped", "of another organism", foreign)] if foreign else []
+    return ends[:, own], [Change("edges", "dropped", reason, foreign)]

@@ -9,13 +9,12 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from genesift.io import gct, geo
 from genesift.io.annotation import Annotation, genes_of, merge_probes
-from genesift.io.h5ad import read_h5ad
+from genesift.io.formats import format_of
 from genesift.io.identifiers import GENE_IDS, kind_of
 from genesift.io.matrix import Matrix, Orientation, parse_matrix
 from genesift.io.tables import find_layout
-from genesift.io.text import File, extension, open_lines, opening, reading
+from genesift.io.text import File, open_lines, reading
 from genesift.io.transform import Transform
 from genesift.names import locate
 from genesift.notices import Change, InputError, Subject, changed, some
@@ -66,26 +65,13 @@ def read_expression(
     return expression.X
 
 
-def holds_samples(path: Path) -> bool:
-    """Whether this is an expression format with sample annotations inside."""
-    return extension(path) == ".h5ad" or any(
-        is_format(opening(path)) for is_format in (gct.is_gct, geo.is_series_matrix, geo.is_soft)
-    )
-
-
 def read_matrix(path: Path, platform: str | None = None) -> Matrix:
-    """The file as it lies on disk. The format goes by content, except for h5ad and workbooks."""
-    start = "" if extension(path) == ".h5ad" else opening(path)
-    if geo.is_soft(start) and (platform is None or "^DATASET" not in start):
-        return geo.read_soft(path, platform)
-    if platform is not None:
+    """The file as it lies on disk."""
+    format = format_of(path)
+    if platform is not None and not format.has_platforms:
         raise InputError("--platform is only for the SOFT file of a GEO series. Leave it out.")
-    if extension(path) == ".h5ad":
-        return read_h5ad(path)
-    if gct.is_gct(start):
-        return gct.read_gct(path)
-    if geo.is_series_matrix(start):
-        return geo.read_series_matrix(path)
+    if format.matrix:
+        return format.matrix(path) if platform is None else format.matrix(path, platform)
     with open_lines(path) as lines:
         return parse_matrix(*find_layout(lines))
 
@@ -130,22 +116,22 @@ def to_genes(matrix: Matrix, transform: Transform, annotation: Annotation | None
     return Expression(X, {probe: gene for probe, gene in pairs if gene in kept}, changes + raised + merges)
 
 
+def count_found(names: Iterable[str], among: Iterable[str]) -> int:
+    return int((locate(names, among) >= 0).sum())
+
+
 def _samples_are_rows(matrix: Matrix, name_lists: list[list[str]]) -> tuple[bool, str]:
     """The first kind of evidence that tells rows from columns decides."""
     corner = str(matrix.rows.name or "")
     sides = matrix.rows.unique(), matrix.columns.unique()
-
-    def found(names: list[str], side: pd.Index) -> int:
-        return int((locate(names, side) >= 0).sum())
-
     if name_lists:
         # As a share of the side, because a column of ages or row numbers matches some Entrez ids too.
-        rows, columns = (max(found(names, side) for names in name_lists) / len(side) for side in sides)
+        rows, columns = (max(count_found(names, side) for names in name_lists) / len(side) for side in sides)
         if rows != columns:
             return rows > columns, "the sample names match"
     kinds = [kind_of(side) for side in sides]
     rows, columns = (
-        (kind == "GEO sample ids") - (kind in GENE_IDS or found(_COMMON_GENES, side) > 1)
+        (kind == "GEO sample ids") - (kind in GENE_IDS or count_found(_COMMON_GENES, side) > 1)
         for kind, side in zip(kinds, sides, strict=True)
     )
     if rows != columns:

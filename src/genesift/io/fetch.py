@@ -1,7 +1,6 @@
 """Downloads from GEO, STRING and KEGG. A file enters the cache only when it is whole and readable."""
 
 import re
-import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import requests
 from genesift.io import geo
 from genesift.io.graphs import read_kgml
 from genesift.io.limits import check_limit
+from genesift.io.results import drafting
 from genesift.io.text import open_lines, open_text
 from genesift.notices import InputError, some
 
@@ -44,17 +44,13 @@ class Downloader:
         url = f"{(self.server or host).rstrip('/')}/{path}"
         self.report(f"Downloading {url}")
         time.sleep(pause)
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".download-", dir=self.folder) as scratch:
-            partial = Path(scratch) / target.name
+        with drafting(target, self.folder) as partial:
             _download(url, partial)
             try:
                 check(partial)
             except InputError as error:
                 cause = str(error).removeprefix(f"{partial}: ")
                 raise InputError(f"{url} sent an unusable file, which was not kept. {cause}") from error
-            target.parent.mkdir(parents=True, exist_ok=True)
-            partial.replace(target)
         return target
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import chain
 from pathlib import Path
 
@@ -17,7 +17,12 @@ from genesift.io.text import Lines, open_lines
 from genesift.notices import InputError, some
 
 Fields = Iterable[tuple[str, str]]
+Entities = dict[tuple[str, str], list[tuple[str, str]]]  # the fields of each ^KIND = NAME
 _KEPT_FIELDS = re.compile(r"title|description|platform_id|(source_name|organism)_ch\d")
+
+
+class NoValuesError(InputError):
+    """A series that describes its samples, but keeps their values in other files."""
 
 
 def is_series_matrix(opening: str) -> bool:
@@ -31,10 +36,10 @@ def is_soft(opening: str) -> bool:
 def read_series_matrix(path: Path) -> Matrix:
     with open_lines(path) as lines:
         samples, supplements = _series_header(lines)
-        _refuse_several_platforms(samples.get("platform_id", []))
         layout, body = _table(lines)
         if (first := next(body, None)) is None:
             raise _no_values(supplements)
+        _refuse_several_platforms(samples.get("platform_id", []))
         return parse_matrix(layout, chain([first], body), 1).of_genes("GEO series matrix", samples)
 
 
@@ -53,7 +58,21 @@ def series_has_values(path: Path) -> bool:
 
 def read_soft(path: Path, platform: str | None = None) -> Matrix:
     """A data set (GDS), which has one table, or a series (GSE), which has one for each sample."""
-    entities: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
+    entities, columns, data_set = _scan_soft(path, lambda own: platform in (None, own))
+    return data_set or _series(entities, columns, platform)
+
+
+def read_soft_samples(path: Path) -> pd.DataFrame:
+    """The sample annotations alone, of all platforms, whether or not the samples have values."""
+    entities, _, data_set = _scan_soft(path, lambda own: False)
+    return data_set.column_notes if data_set else _series_samples(entities)
+
+
+def _scan_soft(
+    path: Path, wants_platform: Callable[[str | None], bool]
+) -> tuple[Entities, dict[str, pd.Series], Matrix | None]:
+    """The fields, then either the values of each wanted sample or a data set's matrix."""
+    entities: Entities = defaultdict(list)
     columns: dict[str, pd.Series] = {}
     entity = ("", "")
     with open_lines(path) as lines:
@@ -63,10 +82,10 @@ def read_soft(path: Path, platform: str | None = None) -> Matrix:
                 entity = (key[1:].lower(), value)
             elif key.lower() == "!dataset_table_begin":
                 layout, body = _table(lines)
-                return _data_set(parse_matrix(layout, body, 2), entities)
+                return entities, {}, _data_set(parse_matrix(layout, body, 2), entities)
             elif key.lower() == "!sample_table_begin":
                 layout, body = _table(lines)
-                if platform in (None, dict(entities[entity]).get("platform_id")):
+                if wants_platform(dict(entities[entity]).get("platform_id")):
                     columns[entity[1]] = _sample_values(layout, body, next(iter(columns.values()), None))
                     check_matrix(len(columns), len(columns[entity[1]]))
             elif key.lower() == "!platform_table_begin":
@@ -74,7 +93,7 @@ def read_soft(path: Path, platform: str | None = None) -> Matrix:
                     pass
             elif key.startswith("!"):
                 entities[entity].append((key.partition("_")[2].lower(), value))
-    return _series(entities, columns, platform)
+    return entities, columns, None
 
 
 def read_platform(path: Path) -> pd.DataFrame:
@@ -145,9 +164,12 @@ def _sample_record(fields: Fields) -> dict[str, str]:
         elif not _KEPT_FIELDS.fullmatch(key):
             continue
         if value:
-            key = key.removesuffix("_ch1")
-            record[key] = f"{record[key]}; {value}" if record.get(key, value) != value else value
+            _note(record, key.removesuffix("_ch1"), value)
     return record
+
+
+def _note(record: dict[str, str], key: str, value: str) -> None:
+    record[key] = f"{record[key]}; {value}" if record.get(key, value) != value else value
 
 
 def _sample_table(records: dict[str, dict[str, str]]) -> pd.DataFrame:
@@ -159,11 +181,11 @@ def _sample_table(records: dict[str, dict[str, str]]) -> pd.DataFrame:
     return pd.DataFrame(rows, index=pd.Index(list(records), dtype=object), dtype=object).fillna("")
 
 
-def _data_set(table: Matrix, entities: dict[tuple[str, str], list[tuple[str, str]]]) -> Matrix:
+def _data_set(table: Matrix, entities: Entities) -> Matrix:
     records: dict[str, dict[str, str]] = defaultdict(dict)
     for subset in (dict(fields) for (kind, _), fields in entities.items() if kind == "subset"):
         for sample in subset.get("sample_id", "").split(","):
-            records[sample.strip()][subset.get("type", "subset")] = subset.get("description", "")
+            _note(records[sample.strip()], subset.get("type", "subset"), subset.get("description", ""))
     is_sample = table.columns.str.startswith("GSM")  # the "full" files go on with annotation columns
     if not is_sample.all():
         raise InputError(
@@ -189,25 +211,29 @@ def _sample_values(layout: Layout, body: Lines, first: pd.Series | None) -> pd.S
     return pd.Series(values, index=probes)
 
 
-def _series(
-    entities: dict[tuple[str, str], list[tuple[str, str]]],
-    columns: dict[str, pd.Series],
-    platform: str | None,
-) -> Matrix:
+def _series_samples(entities: Entities) -> pd.DataFrame:
     records = {name: _sample_record(fields) for (kind, name), fields in entities.items() if kind == "sample"}
-    series = [field for (kind, _), fields in entities.items() if kind == "series" for field in fields]
-    if absent := [name for key, name in series if key == "sample_id" and name not in records]:
+    if absent := [name for name in _series_field(entities, "sample_id") if name not in records]:
         raise _cut_off(f"it lists samples that it does not hold, such as {absent[0]}")
     if not records:
         raise InputError("It holds no samples. If it describes a platform, give it as --annotation.")
-    samples = _sample_table(records)
+    return _sample_table(records)
+
+
+def _series_field(entities: Entities, wanted: str) -> list[str]:
+    series = (fields for (kind, _), fields in entities.items() if kind == "series")
+    return [value for fields in series for key, value in fields if key == wanted]
+
+
+def _series(entities: Entities, columns: dict[str, pd.Series], platform: str | None) -> Matrix:
+    samples = _series_samples(entities)
     platforms = samples.get("platform_id", pd.Series("", samples.index))
-    if platform is None:
-        _refuse_several_platforms(platforms)
-    elif platform not in set(platforms):
+    if platform not in {None, *platforms}:
         raise InputError(f"It has no samples on {platform}, only on {some(platforms.unique())}.")
     if not any(map(len, columns.values())):
-        raise _no_values([value for key, value in series if key == "supplementary_file"])
+        raise _no_values(_series_field(entities, "supplementary_file"))
+    if platform is None:
+        _refuse_several_platforms(platforms)
     last = samples.index[-1]
     if last not in columns and platform in (None, platforms[last]):
         raise _cut_off(f"the last sample, {last}, has no table")
@@ -227,7 +253,7 @@ def _refuse_several_platforms(platforms: Iterable[str]) -> None:
 
 def _no_values(supplements: list[str]) -> InputError:
     listed = f": {some(supplements)}" if supplements else ""
-    return InputError(
+    return NoValuesError(
         f"Its table is empty, as is usual for RNA-seq. The counts are in the series' supplementary "
         f"files{listed}. Give those as the expression table, and this file as --samples."
     )

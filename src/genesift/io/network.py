@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from genesift.io.annotation import Annotation, genes_of, usable
-from genesift.io.edges import Edges, read_edge_table, read_gmt, read_sif
-from genesift.io.graphs import read_graph, read_kgml
+from genesift.io.edges import Edges, read_edge_table
+from genesift.io.formats import format_of
 from genesift.io.identifiers import DATE
-from genesift.io.text import File, extension, opening, reading
+from genesift.io.text import File, reading
 from genesift.network.graph import Network, match_network
 from genesift.notices import Change, InputError, changed
 
@@ -49,17 +49,9 @@ def read_network(
 
 
 def _read_edges(path: Path, min_score: float | None, organism: str | None) -> Edges:
-    start = "<" if path.is_dir() else opening(path)
-    if start.startswith("<"):
-        edges = read_graph(path, "GraphML") if "<graphml" in start else read_kgml(path)
-    elif extension(path) == ".gml":
-        edges = read_graph(path, "GML")
-    elif extension(path) == ".gmt":
-        edges = read_gmt(path)
-    elif extension(path) == ".sif" or start.startswith("PARTICIPANT_A"):
-        edges = read_sif(path)
-    else:
+    if (read := format_of(path).network) is None:
         return read_edge_table(path, min_score, organism)
+    edges = read(path)
     if min_score is not None or organism is not None:
         raise InputError(f"--min-score and --organism are for tables of edges, not for {edges.format}.")
     return edges
@@ -102,8 +94,7 @@ def _tidy(edges: Edges) -> pd.DataFrame:
     if not len(graph.heads):
         raise InputError("It has only self-loops and edges of weight 0.")
     is_set = edges.nodes.isin(edges.sets)
-    turn = is_set[graph.tails]
-    heads, tails = np.where(turn, graph.tails, graph.heads), np.where(turn, graph.heads, graph.tails)
+    heads, tails = graph.sets_first(is_set)
     table = as_table((heads, tails), graph.weights)
     if edges.sets:
         table["is_set"] = is_set[heads]

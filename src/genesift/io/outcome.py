@@ -71,7 +71,7 @@ def read_outcome(
 
 
 def outcome_title(table: SampleTable, column: str | None) -> str:
-    titles = [title for title in table.cells.columns[0 if table.is_cls else 1 :] if title]
+    titles = table.titles
     if column is not None:
         return column
     if len(titles) == 1:

@@ -12,40 +12,25 @@ from genesift.io import geo
 from genesift.io.annotation import read_annotation_table
 from genesift.io.cells import is_number
 from genesift.io.edges import names_two_ends
-from genesift.io.expression import SAMPLE_WORDS, holds_samples, orient, read_matrix, to_genes
+from genesift.io.expression import SAMPLE_WORDS, orient, read_matrix, to_genes
+from genesift.io.formats import format_of
 from genesift.io.identifiers import GENE_IDS, describe, kind_of
 from genesift.io.network import read_network
 from genesift.io.samples import SampleTable, read_samples, tally
 from genesift.io.tables import layout_of
-from genesift.io.text import extension, opening
 from genesift.io.transform import Transform, scale_of
 from genesift.network.graph import list_edges
 from genesift.notices import InputError, some
 
 Facts: TypeAlias = Iterator[tuple[str, str]]
 
-_ROLES = {
-    ".h5ad": "expression",
-    ".cls": "samples",
-    ".chip": "annotation",
-    ".gmt": "network",
-    ".sif": "network",
-    ".gml": "network",
-}
 _TRANSFORMS = {"counts": " --transform log-cpm", "unlogged intensities": " --transform log2"}
 
 
 def role_of(path: Path) -> str:
     """A guess at what a file is for."""
-    if extension(path) in _ROLES:
-        return _ROLES[extension(path)]
-    start = "<" if path.is_dir() else opening(path)
-    if start.startswith(("<", "PARTICIPANT_A")):
-        return "network"
-    if geo.is_soft(start) and not any(mark in start for mark in ("^DATASET", "^SERIES", "^SAMPLE")):
-        return "annotation"
-    if holds_samples(path):
-        return "expression"
+    if role := format_of(path).role:
+        return role
     layout = layout_of(path)
     cells = [cell for row in layout.first_rows for cell in row[1:] if cell]
     is_numeric = sum(map(is_number, cells)) > 0.75 * len(cells)
@@ -65,12 +50,13 @@ def role_of(path: Path) -> str:
 
 
 def of_expression(path: Path, orientation: str | None, platform: str | None) -> Facts:
-    if not _has_values(path):
-        yield "Read as", "a GEO series matrix without values: the counts are in the supplementary files"
+    try:
+        matrix = orient(read_matrix(path, platform), stated=orientation)
+    except geo.NoValuesError:
+        yield "Read as", "a GEO series without values: the counts are in the supplementary files"
         yield from _columns(read_samples(path).named())
         yield "Use", f"--samples {shlex.quote(str(path))} --outcome COLUMN"
         return
-    matrix = orient(read_matrix(path, platform), stated=orientation)
     values, scale = matrix.values, scale_of(matrix.values)
     gaps = np.isnan(values)
     yield "Read as", f"expression data ({matrix.format})"
@@ -138,12 +124,6 @@ def of_annotation(path: Path) -> Facts:
 OTHER_ROLES = {"samples": of_samples, "network": of_network, "annotation": of_annotation}
 
 
-def _has_values(path: Path) -> bool:
-    return (
-        extension(path) == ".h5ad" or not geo.is_series_matrix(opening(path)) or geo.series_has_values(path)
-    )
-
-
 def _columns(table: SampleTable) -> Facts:
     """The columns that could be an outcome, with their counts."""
     for title in filter(None, table.cells.columns.unique()):
@@ -158,7 +138,7 @@ def _columns(table: SampleTable) -> Facts:
         if pd.api.types.is_numeric_dtype(column) and n_values > 5:
             text = f"numbers from {column.min():g} to {column.max():g}"
         elif n_values == len(column) > 2:
-            text = f"different for every sample ({some(column.str[:30], 2)})"
+            text = f"different for every sample ({some(column.astype(str).str[:30], 2)})"
         else:
             text = tally(column.map(lambda label: str(label)[:60], na_action="ignore"))
         yield "Column", f"{title}: {text}" + (f"; {n_gaps} missing" if n_gaps else "")

@@ -63,6 +63,17 @@ def result_folder(folder: Path, force: bool, record: dict[str, Any]) -> Iterator
         shutil.rmtree(scratch)
 
 
+@contextmanager
+def drafting(path: Path, within: Path | None = None) -> Iterator[Path]:
+    """A file of the same name that becomes `path` on success. It is hidden in `within`, or beside `path`."""
+    within = within or path.parent
+    within.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=within) as scratch:
+        yield (draft := Path(scratch) / path.name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.replace(path)
+
+
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Write a table, with its index if that is named, so that a spreadsheet runs no text as a formula."""
     table = table.reset_index(drop=not any(table.index.names))

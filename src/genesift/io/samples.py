@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from genesift.io import gct, geo
 from genesift.io.cells import MISSING_LABELS, decimal_mark, is_number, is_text, to_numbers
-from genesift.io.expression import holds_samples, orient, read_matrix
+from genesift.io.formats import format_of
 from genesift.io.tables import find_layout, read_rows
-from genesift.io.text import extension, open_lines, opening
+from genesift.io.text import open_lines
 from genesift.names import locate
 from genesift.notices import Change, InputError, changed, some
 
@@ -30,6 +29,11 @@ class SampleTable:
     def of_notes(cls, notes: pd.DataFrame) -> "SampleTable":
         """The annotations inside an expression file."""
         return cls(notes.rename_axis("sample").reset_index(allow_duplicates=True).astype(object))
+
+    @property
+    def titles(self) -> list[str]:
+        """The columns that describe the samples."""
+        return [title for title in self.cells.columns[0 if self.is_cls else 1 :] if title]
 
     def name_lists(self) -> list[list[str]]:
         """The columns that could hold the sample names, the likeliest first."""
@@ -119,12 +123,9 @@ class SampleTable:
 
 
 def read_samples(path: Path) -> SampleTable:
-    if extension(path) == ".cls":
-        return SampleTable(gct.read_cls(path), is_cls=True)
-    if extension(path) != ".h5ad" and geo.is_series_matrix(opening(path)):
-        return SampleTable.of_notes(geo.read_series_samples(path))
-    if holds_samples(path):
-        return SampleTable.of_notes(orient(read_matrix(path)).row_notes)
+    if (format := format_of(path)).samples:
+        notes = format.samples(path)
+        return SampleTable(notes, is_cls=True) if format.by_position else SampleTable.of_notes(notes)
     with open_lines(path) as lines:
         layout, body = find_layout(lines)
         cells = read_rows(layout, body)

@@ -40,6 +40,11 @@ class GeneGraph:
         ends = np.concatenate([self.heads, self.tails])
         return np.bincount(ends, np.tile(self.weights, 2), self.n_nodes).astype(np.float64)
 
+    def sets_first(self, is_set: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The ends as a table of edges has them, which marks a gene set in its first column."""
+        turn = is_set[self.tails]
+        return np.where(turn, self.tails, self.heads), np.where(turn, self.heads, self.tails)
+
     @classmethod
     def edgeless(cls, n_genes: int) -> "GeneGraph":
         return cls(n_genes, np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))

@@ -21,8 +21,7 @@ def shuffle_names(
     is_set = (np.arange(graph.n_nodes) >= graph.n_genes) & ~is_center
     for members in degree_classes(graph, ~is_center & ~is_set):
         names[members] = names[rng.permutation(members)]
-    # A table of edges marks a gene set in its first column.
-    first, second = np.where(is_set[graph.tails], [graph.tails, graph.heads], [graph.heads, graph.tails])
+    first, second = graph.sets_first(is_set)
     return pd.DataFrame(
         {"gene_a": names[first], "gene_b": names[second], "weight": graph.weights, "is_set": is_set[first]}
     )

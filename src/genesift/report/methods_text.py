@@ -63,7 +63,7 @@ _LIBRARIES = {"python": "Python", "jax": "JAX", "numpy": "NumPy", "numpyro": "Nu
 
 def run_paragraph(record: dict[str, Any], study: str) -> str:
     details, parameters = record["details"], record["parameters"]
-    sentences = [study, *_preparation(record), f"Genes were ranked by {DESCRIPTIONS[record['method']]}."]
+    sentences = [study, *_preparation(record), f"Genes were ranked by {_described(record['method'])}."]
     if "likelihood" in details:
         sentences += _sampling(record)
     if "dual_gap" in details:
@@ -92,7 +92,7 @@ def run_paragraph(record: dict[str, Any], study: str) -> str:
 
 
 def evaluation_paragraph(record: dict[str, Any], study: str, interval: float, compared: list[str]) -> str:
-    methods = "; ".join(f"“{name}”, {DESCRIPTIONS[name]}" for name in record["methods"])
+    methods = "; ".join(f"“{name}”, {_described(name)}" for name in record["methods"])
     sentences = [
         study,
         *_preparation(record),
@@ -114,6 +114,10 @@ def evaluation_paragraph(record: dict[str, Any], study: str, interval: float, co
 
 def references(paragraph: str) -> list[str]:
     return [reference for key, reference in REFERENCES.items() if key in paragraph]
+
+
+def _described(method: str) -> str:
+    return DESCRIPTIONS.get(method, METHODS[method].about)
 
 
 def _preparation(record: dict[str, Any]) -> list[str]:
