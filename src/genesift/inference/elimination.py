@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Array, Bool, Float
 from numpy.typing import NDArray
 
+from genesift.inference.lockstep import batchable
 from genesift.models.bhattacharyya import GaussianClasses, covariance_factors, mean_difference
 from genesift.models.correlation import Floats, Mask
 
@@ -33,7 +34,7 @@ def eliminate_shrunk(classes: GaussianClasses, means_only: bool = False) -> Elim
     return Elimination(removed.astype(np.intp), costs.cumsum())
 
 
-@jax.jit
+@batchable
 def remove_all(
     precisions: Float[Array, "3 genes genes"],
     shift: Float[Array, " genes"],

@@ -1,6 +1,6 @@
 """The whole search: a pool of candidate genes, its elimination, and the error of each size in folds."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from genesift.inference.elimination import eliminate_pca, eliminate_shrunk
+from genesift.inference.lockstep import side_by_side
 from genesift.inference.pair_screen import PairData, Pairs, PairScreen
 from genesift.models.bhattacharyya import GaussianClasses, t_statistics
 from genesift.models.correlation import Floats, Mask
@@ -63,17 +64,19 @@ class Recipe:
         return Search(np.r_[pool[order], by_t[~in_pool]], distances, t, candidates, links, screened)
 
     def errors_by_size(
-        self, data: PairData, positive: Mask, folds: Iterable[tuple[Numbers, Numbers]], largest: int
+        self, data: PairData, positive: Mask, folds: Sequence[tuple[Numbers, Numbers]], largest: int
     ) -> tuple[Floats, Floats]:
         """Held-out error rate and Brier score of 1 to `largest` genes, searching anew in every fold."""
-        log_odds, truth = [], []
-        for train, test in folds:
+
+        def held_out(fold: tuple[Numbers, Numbers]) -> Floats:
+            train, test = fold
             training = data.subset(train)
             found = self.search(training, positive[train])
             classes = found.classifier(training.values.T, positive[train], largest)
-            log_odds.append(classes.nested_log_odds(data.values[np.ix_(found.order[:largest], test)].T))
-            truth.append(positive[test, None])
-        odds, labels = np.vstack(log_odds), np.vstack(truth)
+            return classes.nested_log_odds(data.values[np.ix_(found.order[:largest], test)].T)
+
+        odds = np.vstack(list(side_by_side(held_out, folds)))
+        labels = np.vstack([positive[test, None] for _, test in folds])
         return ((odds > 0) != labels).mean(axis=0), ((expit(odds) - labels) ** 2).mean(axis=0)
 
 

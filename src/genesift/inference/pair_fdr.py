@@ -1,11 +1,13 @@
 """False discovery rates for gene pairs, from permutations of the labels."""
 
 from collections.abc import Iterator
+from functools import partial
 from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
 
+from genesift.inference.lockstep import WIDTH, side_by_side
 from genesift.inference.pair_screen import PairData, Pairs, PairScreen
 from genesift.models.correlation import Floats, Mask
 
@@ -47,13 +49,19 @@ def q_values(data: PairData, pairs: Pairs, labellings: list[Mask], ceiling: floa
     real = np.searchsorted(descending, descending, side="right")
     reached = real.copy()
     scale = (len(labellings) + 1) * real
-    for labels in labellings:
+
+    def count_reaching(weakest: float, labels: Mask) -> NDArray[np.intp]:
+        counts = np.zeros(len(pairs), np.intp)
+        for chance in PairScreen(data, labels).beyond(lambda: weakest):
+            counts += np.bincount(np.searchsorted(descending, -chance.strength), minlength=len(pairs))
+        return counts.cumsum()
+
+    for first in range(0, len(labellings), WIDTH):
         # Counts only grow, so a rate above the ceiling stays there and needs no more counting.
         undecided = np.flatnonzero(reached / scale <= ceiling)
         if len(undecided) == 0:
             break
-        for chance in PairScreen(data, labels).beyond((-descending[undecided[-1]]).item):
-            places = np.searchsorted(descending, -chance.strength)
-            reached += np.bincount(places, minlength=len(pairs)).cumsum()
+        count = partial(count_reaching, -descending[undecided[-1]])
+        reached += sum(side_by_side(count, labellings[first : first + WIDTH]))
     rates = reached / scale
     return np.minimum.accumulate(np.where(rates <= ceiling, rates, 1.0)[::-1])[::-1]

@@ -18,6 +18,7 @@ from jaxtyping import Array, Bool, Float
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
+from genesift.inference.lockstep import batchable
 from genesift.models.arrays import product
 from genesift.models.correlation import PROFILES, SMALLEST_CLASS, ClassProfiles, Floats, Mask, at_floor
 
@@ -113,8 +114,6 @@ class PairScreen:
 
     def candidates(self, fdr: float, max_pairs: int) -> Pairs:
         """The strongest of the pairs that pass Benjamini-Hochberg on normal-theory p-values."""
-        if max_pairs == 0:
-            return Pairs.none()
         depth = min(max(DEPTH, max_pairs), max(self.n_tested, 1))
         pairs = self.strongest(depth, expected_by_chance=fdr * depth)
         places = np.arange(1, len(pairs) + 1)
@@ -160,7 +159,7 @@ class PairScreen:
         return jax.device_put(list(padded.reshape(-1, self._tile, width)))
 
 
-@jax.jit
+@batchable
 def flag_tile(
     rows: Tile, columns: Tile, limits: Float[Array, " 2"], contrast: float, slack: float
 ) -> Bool[Array, "tile tile"]:

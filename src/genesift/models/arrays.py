@@ -15,9 +15,9 @@ def static() -> Any:
     return field(metadata={"static": True})
 
 
-def round_up(size: int) -> int:
+def round_up(size: int, unit: int = 8) -> int:
     """A size that similar problems, such as the folds of one study, have in common."""
-    return max(32, -(-size // 8) * 8)
+    return max(32, -(-size // unit) * unit)
 
 
 def pad(values: ArrayLike, *shape: int, dtype: type = np.float64) -> NDArray[Any]:
@@ -25,6 +25,11 @@ def pad(values: ArrayLike, *shape: int, dtype: type = np.float64) -> NDArray[Any
     padded: NDArray[Any] = np.zeros(shape, dtype)
     padded[tuple(map(slice, np.shape(values)))] = values
     return padded
+
+
+def take(values: Array, index: Any) -> Array:
+    """values[index], without checks of an index that is known to be in range."""
+    return values.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
 def true_float32() -> str:

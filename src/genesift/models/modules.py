@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from genesift.models.arrays import pad, static
+from genesift.models.arrays import pad, round_up, static
 from genesift.models.likelihood import Outcome
 from genesift.network.atoms import Atoms
 
@@ -22,16 +22,12 @@ SLAB_PRIOR = (2.0, 0.18)
 NOISE_PRIOR = (0.5, 0.01)
 INTERCEPT_DEVIATION = 2.0
 COVARIATE_DEVIATION = 2.5
-# The sampler reads the atoms as a table with this many columns.
-BLOCKS = 64
 
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class ModuleModel:
     scores: Any  # (atoms, samples)
-    by_sample: Any  # their transpose, which a product reads faster
-    squares: Any  # of `by_sample`; None if every sample carries the same information
     is_module: Any
     log_share: Any  # of each atom within its kind; −∞ for padding
     both_kinds: Any
@@ -45,16 +41,13 @@ class ModuleModel:
     def of(
         cls, atoms: Atoms, covariates: np.ndarray, outcome: Outcome, expected_atoms: float, capacity: int
     ) -> "ModuleModel":
-        n_samples, n_atoms = len(outcome.value), -(-len(atoms.centre) // BLOCKS) * BLOCKS
+        n_samples, n_atoms = len(outcome.value), round_up(len(atoms.centre), 64)
         scores = pad(atoms.scores, n_atoms, n_samples, dtype=np.float32)
-        by_sample = np.ascontiguousarray(scores.T)
         of_kind = np.bincount(atoms.is_module, minlength=2)
         log_share = np.full(n_atoms, -np.inf, np.float32)
         log_share[: len(atoms.centre)] = -np.log(of_kind[atoms.is_module.astype(int)])
         return cls(
             scores=scores,
-            by_sample=by_sample,
-            squares=by_sample**2 if outcome.has_bounds else None,
             is_module=pad(atoms.is_module, n_atoms, dtype=bool),
             log_share=log_share,
             both_kinds=of_kind.all(),

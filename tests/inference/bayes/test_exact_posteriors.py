@@ -9,6 +9,7 @@ from arviz_stats.base import array_stats
 from bayes_oracles import dense_posterior, features, modules_posterior, tiny_problem, worst_z
 
 import genesift as gs
+from genesift.inference import runtime
 from genesift.inference.bayes import field, gibbs, latent, sampling, slots
 
 WIDE, TALL = (5, 6), (8, 4)
@@ -74,7 +75,7 @@ def test_modules_match_enumeration(kind):
 
 
 def test_vmapped_chains_match_importance_sampling(monkeypatch):
-    monkeypatch.setattr(sampling, "run_chains", partial(sampling.run_chains, batched=True))
+    monkeypatch.setattr(runtime, "prefers_batches", lambda: True)
     assert dense_discrepancy("binary", WIDE, "network", 3) < LIMIT
 
 

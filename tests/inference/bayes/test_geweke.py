@@ -39,21 +39,30 @@ def observe(kind, outcome, response):
     return replace(outcome, value=value * outcome.present, side=side * outcome.present)
 
 
+def uneven(state):
+    """Favour the genes over the modules, so that the pool's groups differ widely in size."""
+    if not hasattr(state, "usage"):
+        return state
+    return state._replace(usage=0.98 ** np.arange(len(state.usage)))
+
+
 def alternate(kind, kernel, model, regenerate, watch, sweeps):
-    def sweep(state, key):
+    def sweep(state, numbered):
+        number, key = numbered
         data_key, step_key = jax.random.split(key)
         state, response = regenerate(state, jax.random.normal(data_key, model.outcome.value.shape))
         seen = replace(model, outcome=observe(kind, model.outcome, response))
         bits = jax.random.bits(step_key, (2,), jnp.uint32)
-        state = kernel.step(bits, state, seen, Tick(bits[0].astype(int), 0.0))
+        state = kernel.step(bits, state, seen, Tick(number, 0, plan))
         return state, watch(state)
 
     with jax.enable_x64(True):
         state = jax.tree.map(np.asarray, kernel.start(np.random.default_rng(0), model))
-        model = jax.device_put(model)
-        return np.asarray(jax.lax.scan(sweep, state, jax.random.split(jax.random.key(0), sweeps))[1])[
-            None, 500:
-        ]
+        model, plan = jax.device_put(
+            (model, kernel.plan(model, jax.tree.map(lambda leaf: leaf[None], uneven(state))))
+        )
+        numbered = jnp.arange(sweeps), jax.random.split(jax.random.key(0), sweeps)
+        return np.asarray(jax.lax.scan(sweep, state, numbered)[1])[None, 500:]
 
 
 def effect_moments(effects, xp):
@@ -92,6 +101,7 @@ def test_dense_kernel(kind, prior):
 def test_modules_kernel(kind, monkeypatch):
     # The real noise prior has so heavy a tail that this test would need millions of sweeps.
     monkeypatch.setattr(modules, "NOISE_PRIOR", (3.0, 0.75))
+    monkeypatch.setattr(slots, "CANDIDATES_PER_SLOT", 1)
     X = stats.zscore(np.random.default_rng(0).normal(size=(8, 300)))
     atoms = atoms_of(match_network(nx.barabasi_albert_graph(100, 2, seed=0), pd.RangeIndex(300)), X)
     model = modules.ModuleModel.of(atoms, X[:, :0], blank_outcome(kind, 8), 2.0, 32)

@@ -5,7 +5,9 @@ import pytest
 from arviz_stats.base import array_stats
 from scipy import signal, special, stats
 
-from genesift.inference.bayes import variates
+from genesift.inference import runtime
+from genesift.inference.bayes import latent, variates
+from genesift.inference.bayes.atom_pool import Pool
 from genesift.inference.bayes.atom_use import discoveries
 from genesift.inference.bayes.chains import Kernel, Schedule, run_chains
 from genesift.inference.bayes.convergence import Convergence, worst_diagnostics
@@ -22,6 +24,30 @@ def test_truncated_normal_has_the_right_law_at_any_bound(bound):
     with jax.enable_x64(True):
         values = np.asarray(variates.normal_above(jnp.float64(bound), uniform(50_000)))
     assert stats.kstest(values, stats.truncnorm(bound, np.inf).cdf).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("mean", [-9, -3, 0, 4, 40])
+def test_a_mirrored_response_is_the_opposite_quantile(mean):
+    law, chances = stats.truncnorm(-mean, np.inf, mean), np.linspace(0.001, 0.999, 99)
+    with jax.enable_x64(True):
+        for side in (1, -1):
+            arguments = side * law.ppf(chances), np.float64(side * mean), np.zeros(99), np.full(99, side)
+            mirrored = side * np.asarray(latent.mirror_past_bound(*arguments))
+            np.testing.assert_allclose(law.sf(mirrored), chances, atol=5e-4)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_pool_splits_all_atoms_and_sets_the_favourites_apart(seed):
+    rng = np.random.default_rng(seed)
+    usage = rng.pareto(0.5, 3000) * (rng.random(3000) < 0.3)
+    pool = Pool.of(usage, 128)
+    assert sorted(pool.members) == list(range(3000))
+    assert (np.bincount(pool.group) == pool.sizes).all()
+    assert pool.sizes[pool.group[usage.argmax()]] == 1
+    assert 1 <= pool.sizes.min() <= pool.sizes.max() <= 4 * 3000 / 128 + 2
+    sent = jax.device_put(pool).candidates(seed, True, uniform(128))
+    assert seed in sent
+    assert pool.group[sent].tolist() == list(range(128))
 
 
 @pytest.mark.parametrize("size", [0, 1e-8, 0.3, 0.8, 50])
@@ -90,15 +116,15 @@ COUNTER = Kernel(
 
 
 @pytest.mark.parametrize("batched", [False, True])
-def test_a_long_run_is_thinned_evenly_and_stops_at_the_cap(batched):
+def test_a_long_run_is_thinned_evenly_and_stops_at_the_cap(batched, monkeypatch):
+    monkeypatch.setattr(runtime, "prefers_batches", lambda: batched)
     lengths = []
     run = run_chains(
         COUNTER,
         None,
         Schedule(chains=3, warmup=7, kept=20, first=10, most=150),
         0,
-        finished=lambda draws: lengths.append(draws["n"].shape[1]),
-        batched=batched,
+        finished=lambda run: lengths.append(run.draws["n"].shape[1]),
     )
     assert (run.sweeps, run.thinning) == (150, 8)
     assert (run.draws["n"] == 8 + np.arange(0, 150, 8)).all()

@@ -14,26 +14,36 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from genesift.inference.runtime import worker_threads
-from genesift.notices import InputError
+from genesift.inference import runtime
+from genesift.inference.lockstep import batchable
 
 Draws = dict[str, np.ndarray]  # each (chain, draw, ...)
 
 # Compiled code cannot be interrupted, so a call is kept to about this long, and to this many sweeps.
 CALL_SECONDS = 0.2
 CALL_SWEEPS = 32
+WARMUP_PAUSES = (1 / 8, 1 / 4, 1 / 2, 1)
 GROWTH = 1.2  # of a run, from one check of convergence to the next
 
 
 class Tick(NamedTuple):
     sweep: Array
-    adaptation: Array  # how fast step sizes may change; 0 after warm-up
+    warmup: Array
+    plan: Any  # see `Kernel.plan`
+
+    @property
+    def adaptation(self) -> Array:
+        """How fast step sizes may change; 0 after warm-up."""
+        return jnp.where(self.sweep < self.warmup, 2 / jnp.sqrt(self.sweep + 10.0), 0.0)
 
 
 class Kernel(NamedTuple):
     start: Callable[[np.random.Generator, Any], Any]
     step: Callable[[Array, Any, Any, Tick], Any]
     record: Callable[[Any, Any], dict[str, Array]]
+    # Where to spend effort, from the model and all chains' states. Every plan leaves the posterior as it is.
+    # It is renewed at ever rarer pauses, which keeps the chains valid (Chimisov et al. 2018).
+    plan: Callable[[Any, Any], Any] = lambda model, states: None
     cpu_batch: int = 1  # chains that a CPU thread advances together
 
 
@@ -60,17 +70,9 @@ class Schedule:
 @dataclass(frozen=True)
 class Run:
     draws: Draws
+    states: Any  # the last of each chain, stacked
     sweeps: int  # per chain, after warm-up
     thinning: int
-
-
-def find_device(name: str) -> Any:
-    try:
-        return jax.devices(None if name == "auto" else name)[0]
-    except RuntimeError:
-        raise InputError(
-            "JAX finds no GPU. Install genesift with its extra 'cuda', or use the device 'cpu'."
-        ) from None
 
 
 def run_chains(
@@ -79,85 +81,86 @@ def run_chains(
     schedule: Schedule,
     seed: int,
     *,
-    finished: Callable[[Draws], bool] = lambda draws: True,
+    finished: Callable[[Run], bool] = lambda run: True,
     progress: Callable[[int, int], None] = lambda done, planned: None,
-    device: Any = None,
-    batched: bool | None = None,
 ) -> Run:
     """Sample until `finished` holds or the schedule ends. `progress` hears of sweeps done and planned.
 
     A CPU gives each thread its own chains; any other device takes all chains as one `vmap`. The draws
     do not depend on the number of cores or on the length of the calls.
     """
-    device = device or jax.devices()[0]
-    batched = device.platform != "cpu" if batched is None else batched
-    size = schedule.chains if batched else min(kernel.cpu_batch, schedule.chains)
+    size = schedule.chains if runtime.prefers_batches() else min(kernel.cpu_batch, schedule.chains)
     rngs = np.random.default_rng(seed).spawn(schedule.chains)
-    with jax.enable_x64(True), jax.default_device(device):
-        on_device = jax.device_put(model, device)
+    with jax.enable_x64(True):
         batches = [
-            _Batch(kernel, model, on_device, rngs[first : first + size], first, schedule, device)
+            _Batch(kernel, model, rngs[first : first + size], first, schedule.warmup)
             for first in range(0, schedule.chains, size)
         ]
+        on_device = jax.device_put(model, runtime.current_device())
     store = _Store(schedule)
     stop = Event()
 
-    def work(batch: _Batch, end: int) -> None:
+    def work(batch: _Batch, plan: Any, end: int) -> None:
         while batch.sweep < end and not stop.is_set():
-            store.add(batch.first_chain, batch.sweep - schedule.warmup, batch.advance(end))
-            progress(sum(other.sweep * other.size for other in batches), end * schedule.chains)
+            store.add(batch.first_chain, batch.sweep - schedule.warmup, batch.advance(on_device, plan, end))
+            planned = max(end, schedule.warmup + schedule.first)
+            progress(sum(other.sweep * other.size for other in batches), planned * schedule.chains)
 
-    with worker_threads() as pool:
+    def states() -> Any:
+        return jax.tree.map(lambda *leaves: np.concatenate(leaves), *(batch.states for batch in batches))
+
+    def advance_all(end: int) -> None:
+        plan = kernel.plan(model, states())
+        for job in as_completed([pool.submit(work, batch, plan, end) for batch in batches]):
+            job.result()
+
+    with runtime.worker_threads() as pool:
         try:
+            for share in WARMUP_PAUSES:
+                advance_all(int(share * schedule.warmup))
             for sweeps, thinning in schedule.checks():
                 store.thin_to(thinning)
-                end = schedule.warmup + sweeps
-
-                for job in as_completed([pool.submit(work, batch, end) for batch in batches]):
-                    job.result()
-                draws = store.first(sweeps)
-                if finished(draws):
+                advance_all(schedule.warmup + sweeps)
+                run = Run(store.first(sweeps), states(), sweeps, thinning)
+                if finished(run):
                     break
         finally:
             stop.set()
-    return Run(draws, sweeps, thinning)
+    return run
 
 
 class _Batch:
     """Chains that advance in one compiled call."""
 
-    def __init__(
-        self,
-        kernel: Kernel,
-        model: Any,
-        on_device: Any,
-        rngs: list[Any],
-        first: int,
-        schedule: Schedule,
-        device: Any,
-    ) -> None:
-        self.kernel, self.model, self.warmup = kernel, on_device, schedule.warmup
+    def __init__(self, kernel: Kernel, model: Any, rngs: list[Any], first: int, warmup: int) -> None:
+        self.kernel, self.warmup = kernel, warmup
         self.first_chain, self.size = first, len(rngs)
         self.keys = np.stack([rng.integers(2**32, size=2, dtype=np.uint32) for rng in rngs])
         states = [kernel.start(rng, model) for rng in rngs]
-        self.states = jax.device_put(jax.tree.map(lambda *leaves: np.stack(leaves), *states), device)
-        self.sweep, self.stride = 0, 1
+        self.states = jax.device_put(
+            jax.tree.map(lambda *leaves: np.stack(leaves), *states), runtime.current_device()
+        )
+        # Batched folds must agree on the length of a call, so there it cannot follow the clock.
+        self.shortest = CALL_SWEEPS if runtime.prefers_batches() else 1
+        self.sweep, self.stride = 0, self.shortest
 
-    def advance(self, end: int) -> Draws:
+    def advance(self, model: Any, plan: Any, end: int) -> Draws:
         count, began = min(self.stride, end - self.sweep), perf_counter()
         with jax.enable_x64(True):
             self.states, records = _advance(
-                self.kernel, self.states, self.keys, self.model, self.sweep, count, self.warmup
+                self.kernel, self.states, self.keys, model, plan, self.sweep, count, self.warmup
             )
             draws = {name: np.asarray(values)[:count].swapaxes(0, 1) for name, values in records.items()}
         self.sweep += count
-        self.stride = int(np.clip(count * CALL_SECONDS / (perf_counter() - began), 1, CALL_SWEEPS))
+        self.stride = int(
+            np.clip(count * CALL_SECONDS / (perf_counter() - began), self.shortest, CALL_SWEEPS)
+        )
         return draws
 
 
-@partial(jax.jit, static_argnums=0)
+@partial(batchable, static=1, counters=3)
 def _advance(
-    kernel: Kernel, states: Any, keys: Array, model: Any, first: Array, count: Array, warmup: Array
+    kernel: Kernel, states: Any, keys: Array, model: Any, plan: Any, first: Array, count: Array, warmup: Array
 ) -> tuple[Any, dict[str, Array]]:
     def each(function: Callable[..., Any], *arguments: Any) -> Any:
         if len(keys) > 1:
@@ -171,7 +174,7 @@ def _advance(
     def sweep(index: Array, carry: tuple[Any, Any]) -> tuple[Any, Any]:
         states, records = carry
         number = first + index
-        tick = Tick(number, jnp.where(number < warmup, 2 / jnp.sqrt(number + 10.0), 0.0))
+        tick = Tick(number, warmup, plan)
         sweep_keys = keys.at[:, 0].add(number.astype(jnp.uint32))
         states = each(lambda key, state: kernel.step(key, state, model, tick), sweep_keys, states)
         return states, jax.tree.map(lambda all_, new: all_.at[index].set(new), records, record(states))

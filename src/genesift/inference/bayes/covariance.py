@@ -4,22 +4,29 @@ D = [X, F] is the design and V the coefficients' diagonal prior variance. `BySam
 `ByGenes` factors I + V^½·DᵀD·V^½, so the matrix is always the smaller of the two. Both live for one sweep.
 """
 
-from typing import NamedTuple
-
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.scipy.linalg import cho_solve, solve_triangular
 
-from genesift.models.arrays import column_products, product
+from genesift.models.arrays import column_products, product, row_products
 from genesift.models.regression import Regression, gain_at, total_scale
 
+PIECES = 8  # of the genes, so that each product stays in the cache; padding makes them equal
 
-class Precision(NamedTuple):
-    """C⁻¹ = base·I + sign·R·Rᵀ, with one row of R per sample."""
 
-    base: float
-    sign: float
-    rows: Array
+def weighted_gram(X: Array, weights: Array) -> Array:
+    """X·diag(weights)·Xᵀ without its upper right quarter, which a factorisation does not read."""
+    half, width = len(X) // 32 * 16, len(weights) // PIECES
+
+    def add(piece: Array, sums: tuple[Array, Array]) -> tuple[Array, Array]:
+        part, scale = (lax.dynamic_slice_in_dim(values, piece * width, width, -1) for values in (X, weights))
+        top, bottom = part[:half], part[half:]
+        return sums[0] + product(top * scale, top.T), sums[1] + product(bottom * scale, part.T)
+
+    corner, rest = lax.fori_loop(
+        0, PIECES, add, (jnp.zeros((half, half)), jnp.zeros((len(X) - half, len(X))))
+    )
+    return jnp.concatenate([jnp.pad(corner, ((0, 0), (0, len(rest)))), rest])
 
 
 class Covariance:
@@ -36,18 +43,20 @@ class Covariance:
         matrix = self._without_identity(log_odds)
         return lax.linalg.cholesky(matrix + jnp.eye(len(matrix)), symmetrize_input=False)
 
+    def _moments(self, weights: Array) -> Array:
+        """Dᵀ·weights."""
+        # The barrier keeps the pass over X in float32, where the compiler would widen all of it.
+        genes = lax.optimization_barrier(column_products(weights.astype(jnp.float32), self.model.X))
+        return jnp.concatenate([genes, weights @ self.model.fixed])
+
     def _without_identity(self, log_odds: Array) -> Array:
         raise NotImplementedError
 
 
 class BySamples(Covariance):
-    def __init__(self, model: Regression, variance: Array) -> None:
+    def __init__(self, model: Regression, variance: Array, gene_gram: Array) -> None:
         super().__init__(model, variance)
-        # The factorisation reads only the lower triangle, so the upper right quarter is left out.
-        half = len(model.X) // 32 * 16
-        top, bottom = model.X[:half], model.X[half:]
-        corner = jnp.pad(product(top * variance, top.T), ((0, 0), (0, len(bottom))))
-        self.gene_gram = jnp.concatenate([corner, product(bottom * variance, model.X.T)], dtype=jnp.float64)
+        self.gene_gram = gene_gram
         self.fixed_gram = (model.fixed * model.fixed_deviation**2) @ model.fixed.T
 
     def _without_identity(self, log_odds: Array) -> Array:
@@ -60,39 +69,32 @@ class BySamples(Covariance):
         whitened = solve_triangular(lower, vectors, lower=True)
         return whitened.T @ whitened
 
+    def solve(self, log_odds: Array, lower: Array, residual: Array) -> Array:
+        """C⁻¹·residual: the part of a residual that the coefficients leave unexplained."""
+        return cho_solve((lower, True), residual)
+
     def regress(self, log_odds: Array, lower: Array, residual: Array) -> Array:
         """V·Dᵀ·C⁻¹·residual: how far a residual moves the coefficients' mean."""
-        weights = cho_solve((lower, True), residual)
-        moments = [column_products(weights.astype(jnp.float32), self.model.X), weights @ self.model.fixed]
-        return self.prior_variance(log_odds) * jnp.concatenate(moments)
-
-    def precision(self, log_odds: Array, lower: Array) -> Precision:
-        return Precision(0.0, 1.0, solve_triangular(lower, jnp.eye(len(lower)), lower=True).T)
+        return self.prior_variance(log_odds) * self._moments(self.solve(log_odds, lower, residual))
 
 
 class ByGenes(Covariance):
     def __init__(self, model: Regression, variance: Array) -> None:
         super().__init__(model, variance)
-        self.design = jnp.concatenate([model.X, model.fixed], axis=1)
+        self.design = model.design
 
     def _without_identity(self, log_odds: Array) -> Array:
         deviation = jnp.sqrt(self.prior_variance(log_odds))
         return self.model.cross_products * jnp.outer(deviation, deviation)
 
-    def _whiten(self, log_odds: Array, lower: Array, moments: Array) -> Array:
-        return solve_triangular(lower, jnp.sqrt(self.prior_variance(log_odds))[:, None] * moments, lower=True)
-
     def quadratic(self, log_odds: Array, lower: Array, vectors: Array) -> Array:
-        explained = self._whiten(log_odds, lower, (vectors.T @ self.design).T)
+        moments = jnp.sqrt(self.prior_variance(log_odds))[:, None] * (vectors.T @ self.design).T
+        explained = solve_triangular(lower, moments, lower=True)
         return vectors.T @ vectors - explained.T @ explained
+
+    def solve(self, log_odds: Array, lower: Array, residual: Array) -> Array:
+        return residual - row_products(self.design, self.regress(log_odds, lower, residual))
 
     def regress(self, log_odds: Array, lower: Array, residual: Array) -> Array:
         deviation = jnp.sqrt(self.prior_variance(log_odds))
-        return deviation * cho_solve((lower, True), deviation * (column_products(residual, self.design)))
-
-    def precision(self, log_odds: Array, lower: Array) -> Precision:
-        return Precision(1.0, -1.0, self._whiten(log_odds, lower, self.design.T).T)
-
-
-def covariance_of(model: Regression, variance: Array) -> BySamples | ByGenes:
-    return (BySamples if model.cross_products is None else ByGenes)(model, variance)
+        return deviation * cho_solve((lower, True), deviation * column_products(residual, self.design))

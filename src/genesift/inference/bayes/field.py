@@ -13,7 +13,7 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from genesift.inference.bayes.variates import laplace_variance, normal, relax_laplace_variance, uniforms
-from genesift.models.arrays import row_products
+from genesift.models.arrays import row_products, take
 from genesift.models.priors import Prior, edge_differences
 from genesift.models.regression import Regression
 
@@ -36,9 +36,9 @@ def field_shapes(prior: Prior) -> dict[str, int | tuple[int, ...]]:
 
 
 def draw_field(
-    prior: Prior, strength: Array, effects: Array, scales: Array, random: dict[str, Array]
+    prior: Prior, strength: Array, effects: Array, scales: Array, renewed: ArrayLike, random: dict[str, Array]
 ) -> Field:
-    """Draw the local scales, the stiffness of fused edges and the edge noise, given θ."""
+    """Given θ, draw the local scales that are `renewed`, the stiffness of fused edges and the edge noise."""
     strength = strength.astype(jnp.float32)
     stiffness = strength * prior.weights
     if prior.fused:
@@ -48,13 +48,13 @@ def draw_field(
     noise = jnp.sqrt(stiffness) * normal(random["edges"])
     # Without the barrier the compiler would compute each edge's numbers again for both of its ends.
     stiffness, noise = lax.optimization_barrier((stiffness, noise))
-    stiffness = _take(stiffness, prior.incidence.edge)
+    stiffness = take(stiffness, prior.incidence.edge)
     # A node's stiffness over its degree is just the strength, unless the edges have scales of their own.
     linked = prior.inverse_root_degree > 0
     coupling = _at_nodes(prior, stiffness) * prior.inverse_root_degree if prior.fused else strength * linked
-    scales = relax_laplace_variance(effects, scales, random["scales"])
+    scales = jnp.where(renewed, relax_laplace_variance(effects, scales, random["scales"]), scales)
     precision = 1 / scales + 2 * coupling + strength * prior.ridge
-    pull = _at_nodes(prior, _edge_means(prior, stiffness, effects) + _take(noise, prior.incidence.edge))
+    pull = _at_nodes(prior, _edge_means(prior, stiffness, effects) + take(noise, prior.incidence.edge))
     return Field(scales, 1 / precision, pull, stiffness)
 
 
@@ -83,7 +83,7 @@ def draw_from_field(field: Field, uniform: Array) -> Array:
 
 def _edge_means(prior: Prior, stiffness: Array, effects: Array) -> Array:
     scaled = lax.optimization_barrier(effects * prior.inverse_root_degree)
-    return stiffness * (_take(scaled, prior.incidence.owner) + _take(scaled, prior.incidence.neighbour))
+    return stiffness * (take(scaled, prior.incidence.owner) + take(scaled, prior.incidence.neighbour))
 
 
 def _at_nodes(prior: Prior, values: Array) -> Array:
@@ -91,10 +91,6 @@ def _at_nodes(prior: Prior, values: Array) -> Array:
     return prior.inverse_root_degree * totals.add(
         sum(values), indices_are_sorted=True, mode="promise_in_bounds"
     )
-
-
-def _take(values: Array, index: ArrayLike) -> Array:
-    return values.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
 def with_unit_variance(model: Regression) -> Regression:
@@ -117,7 +113,7 @@ def _mean_square(prior: Prior, X: Array, strength: Array, sweeps: Array) -> Arra
         effects, scales, total = carry
         key = jnp.zeros(2, jnp.uint32).at[0].set(index.astype(jnp.uint32))
         random = uniforms(key, effects=len(effects), **field_shapes(prior))
-        field = draw_field(prior, strength, effects, scales, random)
+        field = draw_field(prior, strength, effects, scales, True, random)
         effects = draw_from_field(field, random["effects"])
         field = reflect_field(prior, field, effects)
         effects = 2 * field.variance * field.pull - effects

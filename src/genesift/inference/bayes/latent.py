@@ -1,35 +1,42 @@
 """Updates of the responses that are known only to lie past a bound: classes and censored times."""
 
+from collections.abc import Callable
+
 import jax.numpy as jnp
 from jax import Array, lax
 
-from genesift.inference.bayes.covariance import Precision
-from genesift.inference.bayes.variates import normal_above
+from genesift.inference.bayes.variates import SMALLEST_UNIFORM, normal_above
+from genesift.models.likelihood import normal_tail
+
+REFLECTIONS = 12  # must be even
 
 
-def draw_past_bound(
-    mean: Array, deviation: Array | float, bound: Array, side: Array, uniform: Array
-) -> Array:
-    """N(mean, deviation²) given that it lies on `side` of `bound`; the bound itself where side is 0."""
-    beyond = normal_above(side * (bound - mean) / deviation, uniform)
-    return jnp.where(side == 0, bound, mean + side * deviation * beyond)
+def draw_past_bound(mean: Array, bound: Array, side: Array, uniform: Array) -> Array:
+    """N(mean, 1) given that it lies on `side` of `bound`; the bound itself where side is 0."""
+    return jnp.where(side == 0, bound, mean + side * normal_above(side * (bound - mean), uniform))
 
 
-def sweep_responses(
-    response: Array, mean: Array, precision: Precision, bound: Array, side: Array, uniform: Array
-) -> Array:
-    """Draw each response given the others, with the coefficients integrated out, once per row of uniforms."""
-    base, sign, rows = precision
-    diagonal = base + sign * jnp.sum(rows**2, axis=1)
+def mirror_past_bound(response: Array, mean: Array, bound: Array, side: Array) -> Array:
+    """The opposite quantile of the same distribution."""
+    beyond, whole = normal_tail(side * (mean - jnp.stack([response, bound])))[0]
+    opposite = jnp.clip(-jnp.expm1(beyond - whole), SMALLEST_UNIFORM, 1 - SMALLEST_UNIFORM)
+    return draw_past_bound(mean, bound, side, opposite)
 
-    def update(projection: Array, sample: tuple[Array, ...]) -> tuple[Array, Array]:
-        row, (old, centre, information, limit, direction, chance) = sample
-        slope = base * (old - centre) + sign * jnp.sum(row * projection)
-        new = draw_past_bound(old - slope / information, lax.rsqrt(information), limit, direction, chance)
-        return projection + (new - old) * row, new
 
-    def one_pass(response: Array, chances: Array) -> tuple[Array, None]:
-        numbers = jnp.stack([response, mean, diagonal, bound, side, chances], axis=1)
-        return lax.scan(update, (response - mean) @ rows, (rows, numbers))[1], None
+def reflect_responses(
+    response: Array, predictor: Array, fitted: Callable[[Array], Array], bound: Array, side: Array
+) -> tuple[Array, Array]:
+    """Mirror the responses given the predictor, and the predictor about `fitted(response)`, in turn.
 
-    return lax.scan(one_pass, response, uniform)[0]
+    All samples move at once, and keep their direction from one reflection to the next. The coefficients
+    behind the predictor are mirrored with it, but are not touched until the end: they have then moved as
+    their mean would if the response changed by the second result. The first is the new response.
+    """
+
+    def reflect(_: Array, carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        response, predictor, equivalent = carry
+        response = mirror_past_bound(response, predictor, bound, side)
+        return response, 2 * fitted(response) - predictor, 2 * response - equivalent
+
+    moved, _, equivalent = lax.fori_loop(0, REFLECTIONS, reflect, (response, predictor, response))
+    return moved, equivalent - response

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import jax
 import numpy as np
 
 from genesift.inference.bayes.atom_use import AtomUse
-from genesift.inference.bayes.chains import Draws, Kernel, Run, Schedule, find_device, run_chains
+from genesift.inference.bayes.chains import Draws, Kernel, Run, Schedule, run_chains
 from genesift.inference.bayes.convergence import Convergence, worst_diagnostics
 from genesift.inference.bayes.field import with_unit_variance
-from genesift.inference.bayes.gibbs import GIBBS
+from genesift.inference.bayes.gibbs import GIBBS, mean_effects
 from genesift.inference.bayes.slots import SLOTS
 from genesift.models.likelihood import Outcome, log_likelihood
 from genesift.models.modules import ModuleModel
@@ -34,6 +35,16 @@ class Problem:
     # Which genes will be reported, given their absolute mean effects and any inclusion probabilities.
     select: Callable[[np.ndarray, np.ndarray | None], np.ndarray]
 
+    def unseen(self, effects: np.ndarray) -> np.ndarray:
+        """The part of these effects that changes no sample's predictor."""
+        if self.X.shape[1] <= len(self.X):
+            return np.zeros_like(effects)
+        return effects - self._inverse_gram @ (self.X @ effects) @ self.X
+
+    @cached_property
+    def _inverse_gram(self) -> np.ndarray:
+        return np.linalg.pinv(self.X @ self.X.T, rtol=1e-10, hermitian=True)
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -44,7 +55,6 @@ class Settings:
     warmup: int | None
     max_draws: int
     seed: int
-    device: str
     progress: Callable[[int, int], None]
 
     def schedule(self, *, chains: int, warmup: int, kept: int) -> Schedule:
@@ -72,7 +82,7 @@ def sample_dense(
     model = Regression.of(
         problem.X, problem.covariates, problem.outcome, Prior.of(kind, problem.graph), strength
     )
-    with jax.enable_x64(True), jax.default_device(find_device(settings.device)):
+    with jax.enable_x64(True):
         model = with_unit_variance(model)
     schedule = settings.schedule(chains=4, warmup=1000 if sampler == "nuts" else 100, kept=4000)
     kernel = GIBBS
@@ -80,11 +90,15 @@ def sample_dense(
         from genesift.inference.bayes.nuts import nuts_kernel  # NumPyro is slow to import
 
         kernel = nuts_kernel(schedule.warmup)
-    varies = problem.X.any(axis=0)
+    varies, correction = problem.X.any(axis=0), np.zeros(problem.X.shape[1])
 
-    def judge(draws: Draws) -> Convergence:
+    def judge(run: Run) -> Convergence:
+        draws = run.draws
         beta = draws["beta"][..., : len(varies)]
-        means = beta.mean(axis=(0, 1), dtype=np.float64) + _mean_correction(problem.X, draws)
+        means = beta.mean(axis=(0, 1), dtype=np.float64)
+        if kernel is GIBBS:
+            correction[:] = problem.unseen(mean_effects(run.states)[: len(varies)] - means)
+            means += correction
         reported = problem.select(np.abs(means) * varies, None)
         worst = worst_diagnostics([beta[..., reported], *_watched(draws)])
         return Convergence(*worst, divergences=int(np.sum(draws.get("diverging", 0))))
@@ -93,11 +107,9 @@ def sample_dense(
     beta = run.draws["beta"][..., : len(varies)]
     # Each draw takes a share in proportion to its size, because the sizes can span orders of magnitude.
     sizes = np.sqrt(np.einsum("cdg,cdg->cd", beta, beta))
-    correction = _mean_correction(problem.X, run.draws).astype(np.float32)
     for chain, shares in zip(beta, sizes / sizes.mean(), strict=True):
-        chain += np.outer(shares, correction)
+        chain += np.outer(shares, correction.astype(np.float32))
     beta[..., ~varies] = 0  # a constant gene keeps its prior, which would read as an effect
-    run.draws.pop("estimate", None)
     return Posterior(run.draws | {"beta": beta}, convergence, schedule.warmup, run.sweeps, run.thinning)
 
 
@@ -110,7 +122,8 @@ def sample_modules(problem: Problem, expected_atoms: float, settings: Settings) 
     def crowded(draws: Draws) -> bool:
         return bool(np.mean(draws["n_atoms"] == draws["atoms"].shape[2]) > CROWDED)
 
-    def judge(draws: Draws) -> Convergence:
+    def judge(run: Run) -> Convergence:
+        draws = run.draws
         use = use_of(draws)
         reported = problem.select(np.abs(use.mean_effects()), use.inclusion[: problem.graph.n_genes])
         # What the posterior never varies, such as a gene never used, is not a stuck chain here.
@@ -145,21 +158,6 @@ def pointwise_log_likelihood(outcome: Outcome, predictor: np.ndarray, noise: np.
         return np.array(jax.jit(log_likelihood)(unpadded, predictor, noise))
 
 
-def _mean_correction(X: np.ndarray, draws: Draws) -> np.ndarray:
-    """From the draws' mean to the kernel's less noisy estimate, in the directions that X cannot see.
-
-    With many genes each mean is tiny beside its spread, so without this the ranking would change with the
-    seed. The shift is of the size of the Monte Carlo error, and leaves every draw's likelihood as it is.
-    """
-    n_samples, n_genes = X.shape
-    if "estimate" not in draws or n_genes <= n_samples:
-        return np.zeros(n_genes)
-    better, plain = (
-        draws[name][..., :n_genes].mean(axis=(0, 1), dtype=np.float64) for name in ("estimate", "beta")
-    )
-    return better - plain - np.linalg.lstsq(X @ X.T, X @ (better - plain), rcond=1e-10)[0] @ X
-
-
 def _watched(draws: Draws) -> list[np.ndarray]:
     return [draws[name] for name in ("fixed", *HYPERPARAMETERS) if name in draws]
 
@@ -169,17 +167,14 @@ def _run(
     model: Any,
     schedule: Schedule,
     settings: Settings,
-    judge: Callable[[Draws], Convergence],
+    judge: Callable[[Run], Convergence],
     abandon: Callable[[Draws], bool] = lambda draws: False,
 ) -> tuple[Run, Convergence]:
     verdicts = []
 
-    def finished(draws: Draws) -> bool:
-        verdicts.append(judge(draws))
-        return not verdicts[-1].shortfalls or abandon(draws)
+    def finished(run: Run) -> bool:
+        verdicts.append(judge(run))
+        return not verdicts[-1].shortfalls or abandon(run.draws)
 
-    device = find_device(settings.device)
-    run = run_chains(
-        kernel, model, schedule, settings.seed, finished=finished, progress=settings.progress, device=device
-    )
+    run = run_chains(kernel, model, schedule, settings.seed, finished=finished, progress=settings.progress)
     return run, verdicts[-1]

@@ -1,5 +1,6 @@
 """The kernel of the modules prior: atoms are swapped, added and dropped one at a time."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
@@ -8,12 +9,15 @@ from jax import Array, lax
 from jax.scipy.linalg import cho_solve, solve_triangular
 
 from genesift.inference.bayes import variates
+from genesift.inference.bayes.atom_pool import Pool
 from genesift.inference.bayes.atom_proposal import Vacancy, draw_atom, fit_alone, weigh_atoms
 from genesift.inference.bayes.chains import Kernel, Tick
+from genesift.models.arrays import round_up, take
 from genesift.models.likelihood import LOG_ROOT_TWO_PI, likelihood_terms, log_likelihood
 from genesift.models.modules import SLAB_PRIOR, ModuleModel, log_noise_prior, log_odds_of_adding
 
 SLOT_UPDATES = 8
+CANDIDATES_PER_SLOT = 6.4
 NEW_SLOT_CHANCE = 0.15
 # How much of its distance from the Newton point a joint proposal keeps, unless the likelihood is Gaussian.
 PERSISTENCE = 0.4
@@ -28,6 +32,11 @@ class State(NamedTuple):
     log_noise: Array
     slab: Array
     noise_step: Array
+    usage: Array  # each atom's summed chance of being proposed, which tunes the pool
+
+
+def plan(model: ModuleModel, states: State) -> Pool:
+    return Pool.of(states.usage.sum(axis=0), round_up(int(CANDIDATES_PER_SLOT * model.capacity), 16))
 
 
 def start(rng: np.random.Generator, model: ModuleModel) -> State:
@@ -39,26 +48,28 @@ def start(rng: np.random.Generator, model: ModuleModel) -> State:
     n_samples, n_fixed = model.fixed.shape
     values: Any = atoms, np.zeros(model.capacity), np.int32(count), np.zeros(n_fixed), np.zeros(n_samples)
     scales: Any = 0.0, 0.5 if model.outcome.has_exact else 1.0, 0.2
-    return State(*values, *scales)
+    usage: Any = np.zeros_like(model.log_share)
+    return State(*values, *scales, usage)
 
 
 def step(key: Array, state: State, model: ModuleModel, tick: Tick) -> State:
     """Advance one sweep: some slots, then all coefficients together, then the scales."""
     random = variates.uniforms(
         key,
-        slots=(SLOT_UPDATES, 6),
+        slots=(SLOT_UPDATES, 6 + len(tick.plan.sizes)),
         joint=1 + len(state.fixed) + model.capacity,
         slab=int(2 * SLAB_PRIOR[0]) + model.capacity,
         noise=(4, 3),
     )
-    state = lax.scan(lambda now, uniform: (_update_slot(now, model, uniform), None), state, random["slots"])[
-        0
-    ]
+    state, (seen, chances) = lax.scan(partial(_update_slot, model, tick.plan), state, random["slots"])
+    state = state._replace(usage=state.usage.at[seen].add(chances, mode="promise_in_bounds"))
     state = _update_coefficients(state, model, random["joint"])
     return _update_scales(state, model, tick, random) if model.outcome.has_exact else state
 
 
-def _update_slot(state: State, model: ModuleModel, uniform: Array) -> State:
+def _update_slot(
+    model: ModuleModel, pool: Pool, state: State, uniform: Array
+) -> tuple[State, tuple[Array, Array]]:
     """Refill the last slot, or a new one after it, with any atom or with nothing.
 
     The list of atoms is exchangeable, so rotating it first is free and gives each atom its turn. The
@@ -76,23 +87,24 @@ def _update_slot(state: State, model: ModuleModel, uniform: Array) -> State:
     chance_ratio = (1 - NEW_SLOT_CHANCE) / jnp.where(slot > 0, NEW_SLOT_CHANCE, 1.0)
     log_odds = log_odds_of_adding(model, slot, n_modules) + jnp.log(chance_ratio)
     noise = jnp.exp(state.log_noise)
-    vacancy = Vacancy(*(value.astype(jnp.float32) for value in (base, noise, state.slab, log_odds)))
-    log_weights = weigh_atoms(model, vacancy)
-    new_atom, is_full = draw_atom(log_weights, uniform[1:4])
+    vacancy = Vacancy(*(value.astype(jnp.float32) for value in (base, noise, state.slab)))
+    candidates = pool.candidates(old_atom, was_full, uniform[6:])
+    log_priors = (
+        jnp.where(take(model.is_module, candidates), *log_odds[::-1].astype(jnp.float32))
+        + take(model.log_share, candidates)
+        + jnp.log(pool.sizes.astype(jnp.float32))
+    )
+    log_weights = weigh_atoms(model, vacancy, candidates, log_priors)
+    drawn, is_full, chances = draw_atom(log_weights, uniform[1:4])
+    new_atom, groups = candidates[drawn], jnp.stack([pool.group[old_atom], drawn])
 
     pair, full = jnp.stack([old_atom, new_atom]), jnp.stack([was_full, is_full])
     _, mode, precision = fit_alone(model, vacancy, pair)
     mode, precision = mode.astype(jnp.float64), precision.astype(jnp.float64)
     values = jnp.stack([old_coefficient, is_full * variates.near_normal(mode[1], precision[1], uniform[4])])
     predictors = base + values[:, None] * model.scores[pair]
-    log_prior = (
-        log_odds[model.is_module[pair].astype(int)]
-        + model.log_share[pair]
-        - (values / state.slab) ** 2 / 2
-        - jnp.log(state.slab)
-        - LOG_ROOT_TWO_PI
-    )
-    log_proposal = log_weights[pair] + variates.near_normal_log_density(values, mode, precision)
+    log_prior = log_priors[groups] - (values / state.slab) ** 2 / 2 - jnp.log(state.slab) - LOG_ROOT_TWO_PI
+    log_proposal = log_weights[groups] + variates.near_normal_log_density(values, mode, precision)
     ratios = log_likelihood(model.outcome, predictors, noise).sum(axis=1)
     ratios += jnp.where(full, log_prior - log_proposal, 0.0)
     repeated = is_full & jnp.any((atoms == new_atom) & (place < slot))
@@ -104,7 +116,7 @@ def _update_slot(state: State, model: ModuleModel, uniform: Array) -> State:
         coefficients=jnp.where(changed, values[1], coefficients),
         n_atoms=jnp.where(accept, slot + is_full, state.n_atoms),
         predictor=jnp.where(accept, predictors[1], state.predictor),
-    )
+    ), (candidates, chances)
 
 
 def _update_coefficients(state: State, model: ModuleModel, uniform: Array) -> State:
@@ -170,4 +182,4 @@ def record(state: State, model: ModuleModel) -> dict[str, Array]:
     return draw
 
 
-SLOTS = Kernel(start, step, record, cpu_batch=4)
+SLOTS = Kernel(start, step, record, plan, cpu_batch=4)

@@ -14,6 +14,7 @@ TARGET_ACCEPTANCE = 0.35
 # A logistic of this scale is the closest to a standard normal, and its heavier tails cannot trap a chain.
 LOGISTIC_SCALE = 0.58
 LARGE_VALUE = 0.7
+SMALLEST_UNIFORM = 2.0**-24
 
 
 def uniforms(key: Array, **shapes: int | tuple[int, ...]) -> dict[str, Array]:

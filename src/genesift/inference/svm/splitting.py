@@ -13,6 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from genesift.inference.lockstep import batchable
 from genesift.inference.svm.projection import Projection, Shape
 from genesift.models.arrays import true_float32
 from genesift.network.closure import Floats, Indices
@@ -94,7 +95,7 @@ def _stage(program: Program, weights: Floats, start: Progress, dtype: type) -> I
         yield Progress(primal, subgradient, step_size, steps)
 
 
-@jax.jit
+@batchable
 def _steps(vectors: Array, count: Array, projection: Projection) -> Array:
     """Only the steps themselves are compiled, because compilation takes longer than most fits."""
     shape = Shape.of(projection.design, projection.ends)

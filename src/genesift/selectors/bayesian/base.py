@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from genesift.inference.bayes.atom_use import CredibleSet, discoveries
 from genesift.inference.bayes.marginals import summarise
 from genesift.inference.bayes.sampling import Posterior, Problem, Settings, sample_dense, sample_modules
+from genesift.inference.runtime import on_device
 from genesift.models.priors import PRIORS
 from genesift.network.graph import GeneGraph, match_network
 from genesift.notices import InputError, warn
@@ -42,7 +43,7 @@ class BayesianSelector(BayesianParameters):
         for result in ("support_", "_marginals", "_credible_sets", "_tree"):
             self.__dict__.pop(result, None)
         self._covariates = Covariates.find(X, self.covariates)
-        study = self._begin_fit(self._covariates.encode(X), y)
+        study = self._begin_fit(self._covariates.encode(X), y, covariates=self._covariates.positions)
         self._response, self._samples = self._read_response(study), study.samples
         self._is_gene = ~np.isin(np.arange(self.n_features_in_), self._covariates.positions)
         self._terms = Terms(self._covariates, Scaling.of(self._covariates.expand(study.X)), self.scaling_)
@@ -125,10 +126,8 @@ class BayesianSelector(BayesianParameters):
                 "The prior 'modules' has no strength and cannot be sampled by NUTS. "
                 "These belong to the dense priors: set prior='network', or leave them out."
             )
-        with progress_bar("Sampling", self.progress) as advance:
-            settings = Settings(
-                self.chains, self.draws, self.warmup, self.max_draws, self._seed, self.device, advance
-            )
+        with on_device(self.device), progress_bar("Sampling", self.progress) as advance:
+            settings = Settings(self.chains, self.draws, self.warmup, self.max_draws, self._seed, advance)
             if self.prior == "modules":
                 return sample_modules(problem, self.expected_atoms, settings)
             kind = PRIORS[self.prior]
