@@ -18,7 +18,7 @@ _HOMES = {
     "NetworkSVMCV": "selectors.svm",
     "Signature": "signature.signature",
     "TTestSelector": "selectors.baselines",
-    "compare": "evaluation.resampling",
+    "compare": "evaluation.comparison",
     "differential_correlation": "selectors.pairs",
     "evaluate": "evaluation.evaluate",
     "read_expression": "io.expression",

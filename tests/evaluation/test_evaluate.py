@@ -6,13 +6,16 @@ from evaluation_examples import NETWORK, quick, study
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 import genesift as gs
+from genesift.evaluation.controls import weaken
 from genesift.evaluation.estimators import for_fold
 from genesift.evaluation.splits import deal
 from genesift.methods import METHODS
+from genesift.models.priors import PRIORS
 from genesift.network.rewiring import random_centers, shuffle_names
 
 
@@ -153,6 +156,46 @@ def test_a_tuning_set_is_a_third_part():
         Tuned(), np.arange(60.0)[:, None], np.arange(60) % 2, folds=3, tune=0.5, baselines=False
     )
     assert not result.predictions["prediction"].any()
+
+
+def test_shuffled_outcomes_are_shuffled_in_the_tuning_set_too():
+    agreement = []
+
+    class Tuned(Spy):
+        def fit(self, X, y, X_tune=None, y_tune=None):
+            agreement.append(np.mean(X_tune[:, 0] % 2 == y_tune))
+            return super().fit(X, y)
+
+    options = {"tune": 0.5, "controls": "shuffled outcomes", "baselines": False}
+    gs.evaluate(Tuned(), np.arange(90.0)[:, None], np.arange(90) % 2, test=np.arange(90) < 10, **options)
+    assert agreement[0] == 1
+    assert agreement[1] < 0.8
+
+
+@pytest.mark.parametrize("cv", [None, 3, GroupKFold(3)])
+def test_a_search_keeps_groups_together(cv):
+    leaks, patients = [], np.arange(40) // 2
+
+    def scoring(fitted, X, y):
+        leaks.append(fitted.predict(X).any())
+        return 0
+
+    search = make_pipeline(GridSearchCV(Spy(), {}, scoring=scoring, cv=cv))
+    gs.evaluate(search, patients[:, None] * 1.0, patients % 2, groups=patients, folds=2, baselines=False)
+    assert set(leaks) == {False}
+
+
+def test_fused_without_its_network_has_no_edges_at_all():
+    model = gs.BayesianClassifier(NETWORK, prior="fused")
+    weaken(model, "no network", pd.Index([]), None)
+    assert not len(PRIORS[model.prior].without_network(5).heads)
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_estimators_and_the_table_of_methods_agree_on_the_network(name):
+    model = quick(name)
+    model.network = NETWORK
+    assert model.uses_network() == (METHODS[name].network != "unused")
 
 
 def test_folds_shorten_chains_unless_draws_are_set():

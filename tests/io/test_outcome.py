@@ -6,7 +6,9 @@ import pandas as pd
 import pytest
 
 from genesift import InputError, read_outcome
+from genesift.io.expression import read_expression
 from genesift.io.outcome import contrast
+from genesift.selectors.study import gather_study
 
 SAMPLES = examples.SAMPLES
 SAVED = {
@@ -151,3 +153,9 @@ def test_a_soft_series_gives_its_samples_without_values_and_on_several_platforms
 def test_a_sample_in_two_subsets_of_one_type_keeps_both(save):
     file = save("gds.soft", examples.DATA_SET.replace("= GSM2", "= GSM2,GSM3"))
     assert read_outcome(file, "state").tolist() == ["tumor", "normal", "tumor; normal"]
+
+
+def test_a_time_left_among_the_genes_is_refused_under_its_own_title(save):
+    file = save("x.csv", "sample,os,dead,TP53\na,3.5,1,1\nb,4,0,2\nc,9,1,4\n")
+    with pytest.raises(InputError, match="os of X is the outcome"):
+        gather_study(read_expression(file), read_outcome(file, "os", event="dead"), survival=True)

@@ -46,3 +46,17 @@ def test_scaling_fills_gaps_and_zeroes_constant_genes():
     values = np.array([[1, 0.1, np.nan], [np.nan, 0.1, np.nan], [5, 0.1, np.nan]])
     expected = np.outer([-1, 0, 1], [np.sqrt(1.5), 0, 0])
     np.testing.assert_allclose(Scaling.of(values).standardise(values), expected)
+
+
+@pytest.mark.parametrize(
+    ("column", "y"), [([1, 2, 1, 2], [False, True, False, True]), ([0.5, 1, 2, 3], [0.5, 1, 2, 3])]
+)
+def test_the_outcome_among_the_genes_is_refused_but_not_a_gene_of_its_name(column, y):
+    with pytest.raises(InputError, match="Class of X is the outcome itself"):
+        gather_study(X.assign(Class=column), pd.Series(y, X.index, name="class"))
+    assert "G" in gather_study(X, pd.Series(y, X.index, name="G")).genes
+
+
+def test_a_covariate_does_not_keep_a_sample_without_expression_values():
+    table = X.drop("b").reindex(X.index).assign(age=[50, 60, 70, 80])
+    assert list(gather_study(table, range(4), covariates=[2]).samples) == list("acd")

@@ -4,7 +4,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
@@ -12,7 +11,7 @@ from genesift.evaluation.cohort import Kind
 from genesift.evaluation.glm import Problem, cox, gaussian, logistic
 from genesift.evaluation.splits import deal
 from genesift.selectors.covariates import Covariates
-from genesift.selectors.predictors import Linear
+from genesift.selectors.predictors import Linear, both_classes
 from genesift.selectors.study import Floats, Scaling, gather_study, numeric_table, two_classes
 
 INNER_FOLDS = 5
@@ -71,19 +70,21 @@ class PlainModel(BaseEstimator):
         return self
 
     def decision_function(self, X: Any) -> Floats:
-        return self.rule_.decision(self._columns(numeric_table(self._covariates.encode(X))))
+        return self.rule_.decision(self._new_columns(X))
 
     def predict_proba(self, X: Any) -> Floats:
-        return expit(np.outer(self.decision_function(X), [-1, 1]))
+        return both_classes(self.rule_.predict(self._new_columns(X), [False, True]))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        decision = self.decision_function(X)
         if self.kind == "classes":
-            return self.classes_[(decision > 0).astype(np.intp)]
-        return np.exp(decision) if self.kind == "survival" else decision
+            return self.rule_.predict(self._new_columns(X), self.classes_)["prediction"]
+        return np.exp(self.decision_function(X)) if self.kind == "survival" else self.decision_function(X)
 
     def get_support(self) -> NDArray[np.bool_]:
         return self.support_
+
+    def _new_columns(self, X: Any) -> Floats:
+        return self._columns(numeric_table(self._covariates.encode(X)))
 
     def _columns(self, encoded: Floats) -> Floats:
         return np.c_[self._covariates.expand(encoded), encoded[:, self._is_gene]]

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from genesift.evaluation.controls import BASELINES
 from genesift.evaluation.estimators import parts
 from genesift.evaluation.folds import FoldResult, Job, Task
 from genesift.io.results import drafting
@@ -28,7 +29,9 @@ class Checkpoint:
         shared = joblib.hash((version("genesift"), data, job.seed, job.sizes, job.tune))
         self._folder, self._splits = folder, job.splits
         self._digests = {
-            name: joblib.hash((shared, _settings(estimator), name in job.random_genes, job.then.get(name)))
+            name: joblib.hash(
+                (shared, _settings(estimator), name in BASELINES or (job.random_genes, job.then))
+            )
             for name, estimator in job.estimators.items()
         }
 

@@ -1,21 +1,18 @@
 """A job on a Dask cluster. This file needs the `dask` extra."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
 import cloudpickle
-from distributed import Client, WorkerPlugin, get_worker
-from joblib import parallel_config
-from joblib._dask import DaskDistributedBackend
+from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
 
 from genesift.notices import InputError
 
 
-@contextmanager
-def on_cluster(job: Any, scheduler: str) -> Iterator["_Handle"]:
+def on_cluster(job: Any, tasks: Sequence[Any], scheduler: str) -> Iterator[tuple[Any, Any]]:
     """A plugin carries the job. Unlike scattered data, it outlives the workers and reaches new ones."""
     try:
         client = Client(scheduler, timeout=10)
@@ -24,17 +21,17 @@ def on_cluster(job: Any, scheduler: str) -> Iterator["_Handle"]:
     name = f"genesift-{uuid4().hex}"
     with client:
         client.register_plugin(_Carrier(job), name=name)
+        futures = [
+            client.submit(partial(_run, name, task), key=f"{name}-{at}", priority=-at)
+            for at, task in enumerate(tasks)
+        ]
         try:
-            with parallel_config(_Backend(client=client), n_jobs=-1):
-                yield _Handle(name)
+            yield from (future.result() for future in as_completed(futures))
+        except KilledWorker as error:
+            raise BrokenExecutor from error
         finally:
+            client.cancel(futures)
             client.unregister_worker_plugin(name)
-
-
-class _Backend(DaskDistributedBackend):
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        # With a single thread in the cluster, joblib would run the tasks in this process.
-        return max(2, super().effective_n_jobs(n_jobs))
 
 
 class _Carrier(WorkerPlugin):
@@ -42,12 +39,8 @@ class _Carrier(WorkerPlugin):
         self.packed, self.job = cloudpickle.dumps(job), None
 
 
-@dataclass(frozen=True)
-class _Handle:
-    name: str
-
-    def run(self, task: Any) -> Any:
-        carrier: Any = get_worker().plugins[self.name]
-        # Unpacked in a task, because the imports that it needs would stall the worker's event loop.
-        carrier.job = carrier.job or cloudpickle.loads(carrier.packed)
-        return carrier.job.run(task)
+def _run(name: str, task: Any) -> tuple[Any, Any]:
+    carrier: Any = get_worker().plugins[name]
+    # Unpacked in a task, because the imports that it needs would stall the worker's event loop.
+    carrier.job = carrier.job or cloudpickle.loads(carrier.packed)
+    return task, carrier.job.run(task)

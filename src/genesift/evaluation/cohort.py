@@ -1,7 +1,7 @@
 """The samples to evaluate on, matched by name once, and the parts of them that a fold sees."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -9,9 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import is_classifier, is_regressor
 
-from genesift.notices import Change, InputError, changed, some
+from genesift.notices import Change, InputError
 from genesift.selectors.covariates import Covariates
-from genesift.selectors.study import Floats, gather_study, numeric_table, refuse_repeats, two_classes
+from genesift.selectors.outcomes import numeric_outcome
+from genesift.selectors.study import Floats, Scaling, gather_study, two_classes
 
 Kind = Literal["classes", "number", "survival"]
 Rows = NDArray[np.intp]
@@ -36,36 +37,29 @@ class Cohort:
     @classmethod
     def of(cls, X: Any, y: Any, groups: Any, covariates: Any, estimators: Iterable[Any]) -> "Cohort":
         table = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)
-        refuse_repeats(table.columns, "gene names")
-        positions = Covariates.find(table, covariates).positions
-        genes = table.drop(columns=table.columns[positions])
-        values = numeric_table(genes)
-        numbers = pd.DataFrame(np.arange(len(table)), table.index)
-        numbers = numbers if isinstance(X, pd.DataFrame) else numbers.to_numpy()
-        matched = gather_study(numbers, y, groups=groups, survival=True, least=4)
-        rows = matched.X[:, 0].astype(np.intp)
-        blank = np.isnan(values).all(axis=1)[rows]
-        changes = [change for change in matched.changes if change.subject == "samples"]
-        changes += changed("samples", "dropped", "every expression value is missing", matched.samples[blank])
-        rows, outcome = rows[~blank], matched.y[~blank]
-        if (gaps := np.isnan(values)[rows]).any():
-            reason = "missing, so set to the gene's mean in each training set"
-            where = tuple(map(str, genes.columns[gaps.any(axis=0)]))
-            changes.append(Change("values", "filled", reason, int(gaps.sum()), where))
-        kind = _kind(outcome, list(estimators))
-        classes, target = two_classes(outcome) if kind == "classes" else (None, _numbers(outcome))
+        found = Covariates.find(table, covariates)
+        positions = found.positions
+        study = gather_study(found.encode(X), y, groups=groups, covariates=positions, survival=True, least=4)
+        is_gene = ~np.isin(np.arange(len(study.genes)), positions)
+        kind = _kind(study.y, list(estimators))
+        classes, target = two_classes(study.y) if kind == "classes" else (None, numeric_outcome(study))
+        in_folds = "missing, so set to the mean of each training set"
         return cls(
-            pd.DataFrame(values[rows], table.index[rows], genes.columns),
-            table.iloc[rows, positions].infer_objects(),
+            pd.DataFrame(study.X[:, is_gene] if positions else study.X, study.samples, study.genes[is_gene]),
+            table.iloc[study.rows, positions].infer_objects(),
             table.columns,
             isinstance(X, pd.DataFrame) or bool(positions),
             kind,
             target.astype(float),
             classes,
-            None if matched.groups is None else pd.factorize(matched.groups[~blank])[0],
-            rows,
+            None if study.groups is None else pd.factorize(study.groups)[0],
+            study.rows,
             len(table),
-            tuple(changes),
+            tuple(
+                replace(change, reason=in_folds) if change.action == "filled" else change
+                for change in study.changes
+                if change.subject != "genes"
+            ),
         )
 
     @property
@@ -93,9 +87,9 @@ class Cohort:
         """The values of `rows`. What is filled in or blanked depends on the rows `train` alone."""
         values = self.genes if genes is None else self.genes.iloc[:, genes]
         table = values.iloc[rows]
-        if fill and (gaps := np.isnan(table.to_numpy())).any():
-            means = values.iloc[train].mean().fillna(0).to_numpy()
-            table = pd.DataFrame(np.where(gaps, means, table), table.index, table.columns)
+        if fill and np.isnan(table.to_numpy()).any():
+            filled = Scaling.of(values.iloc[train].to_numpy()).fill(table.to_numpy())
+            table = pd.DataFrame(filled, table.index, table.columns)
         if not covariates:
             return table if self.labelled else table.to_numpy()
         table = pd.concat([table, *(self._covariate(name, rows, train) for name in covariates)], axis=1)
@@ -118,14 +112,3 @@ def _kind(y: NDArray[Any], estimators: list[Any]) -> Kind:
         return "survival"
     has_classes = y.dtype.kind not in "iuf" or len(np.unique(y)) <= 2
     return "classes" if classify or (has_classes and not regress) else "number"
-
-
-def _numbers(y: NDArray[Any]) -> Floats:
-    values = np.asarray(pd.to_numeric(y.ravel(), errors="coerce"), float).reshape(y.shape)
-    if not np.isfinite(values).all():
-        raise InputError(f"The outcome must be finite numbers, but has {some(y[~np.isfinite(values)], 3)}.")
-    if y.ndim == 2 and not (np.isin(values[:, 1], (0, 1)).all() and values[:, 1].sum() >= 2):
-        raise InputError("An event is 1 (it happened) or 0 (censored), and at least 2 must have happened.")
-    if np.ptp(values) == 0:
-        raise InputError("The outcome is the same in every sample, so there is nothing to predict.")
-    return values

@@ -9,6 +9,7 @@ import pandas as pd
 from genesift.evaluation.estimators import listed, network_part
 from genesift.network.rewiring import random_centers, shuffle_names
 from genesift.notices import InputError
+from genesift.selectors.base import GeneSelector
 
 ELASTIC_NET, COVARIATES = "tuned elastic net", "covariates alone"
 OWN_GENES = "own genes"
@@ -88,9 +89,10 @@ def needs_own_fit(control: str, estimator: Any) -> bool:
 def weaken(estimator: Any, control: str, genes: pd.Index, rng: np.random.Generator) -> None:
     """Change the estimator's network or centres in place."""
     part = network_part(estimator)
-    if control == "no network":
-        plain = {"network": None, "centers": None, "max_level": None, "weight": "one"}
-        part.set_params(**{name: value for name, value in plain.items() if name in part.get_params()})
+    if control == "no network" and isinstance(part, GeneSelector):
+        part.drop_network()
+    elif control == "no network":
+        part.set_params(network=None)
     elif control == "shuffled network":
         part.set_params(network=shuffle_names(part.network, genes, listed(part, "centers"), rng))
     elif control == "random centres":

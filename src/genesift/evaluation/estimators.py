@@ -1,17 +1,20 @@
 """Looking into and adjusting any scikit-learn estimator, including those inside a pipeline or a search."""
 
 from collections.abc import Hashable
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
+from sklearn.model_selection import PredefinedSplit
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from genesift.methods import METHODS
+from genesift.evaluation.cohort import Rows
+from genesift.evaluation.splits import deal
 from genesift.selectors.base import GeneSelector
 
 # Enough for a predictive mean, which is all that a fold needs.
@@ -30,11 +33,8 @@ def parts(estimator: Any) -> list[Any]:
 def network_part(estimator: Any) -> Any:
     """The first part whose fit depends on a network, or None."""
     for part in parts(estimator):
-        ignores = any(
-            method.network == "unused" and method.fixed and method.fixed.items() <= vars(part).items()
-            for method in METHODS.values()
-        )
-        if getattr(part, "network", None) is not None and (not ignores or listed(part, "centers")):
+        is_own = isinstance(part, GeneSelector)
+        if part.uses_network() if is_own else getattr(part, "network", None) is not None:
             return part
     return None
 
@@ -73,13 +73,23 @@ def takes_gaps(estimator: Any) -> bool:
     return handles or get_tags(estimator).input_tags.allow_nan
 
 
-def group_arguments(estimator: Any, groups: NDArray[np.intp]) -> dict[str, Any]:
-    """The arguments of `fit` that hand the groups to inner folds."""
+def group_inner_folds(estimator: Any, strata: Rows, groups: Rows, rng: np.random.Generator) -> dict[str, Any]:
+    """Keep groups together in inner folds: sets `cv`, and returns the arguments that `fit` needs."""
     if isinstance(estimator, Pipeline):
         steps = [(name, step) for name, step in estimator.steps if hasattr(step, "fit")]
-        return {f"{name}__{key}": groups for name, step in steps for key in group_arguments(step, groups)}
-    splits_by_group = "Group" in type(getattr(estimator, "cv", None)).__name__
-    return {"groups": groups} if splits_by_group or has_fit_parameter(estimator, "groups") else {}
+        return {
+            f"{name}__{key}": groups
+            for name, step in steps
+            for key in group_inner_folds(step, strata, groups, rng)
+        }
+    if not isinstance(estimator, GeneSelector) and hasattr(estimator, "cv"):
+        cv = estimator.cv
+        if cv is None or isinstance(cv, Integral):
+            fold_of = deal(strata, groups, min(int(cv or 5), len(set(groups))), rng)
+            estimator.set_params(cv=list(PredefinedSplit(fold_of).split()))
+        elif hasattr(cv, "get_n_splits"):  # one that ignores groups warns of it
+            estimator.set_params(cv=list(cv.split(strata, strata, groups)))
+    return {"groups": groups} if has_fit_parameter(estimator, "groups") else {}
 
 
 def support_of(fitted: Any, n_columns: int) -> NDArray[np.bool_] | None:

@@ -85,9 +85,9 @@ def evaluate(
     if baselines:
         plain[ELASTIC_NET] = PlainModel(cohort.kind, tuned=True, covariates=adjusted)
         plain |= {COVARIATES: PlainModel(cohort.kind, covariates=adjusted)} if adjusted else {}
-    random_genes = tuple(methods) if "random genes" in wanted else ()
-    followers = {name: dict(then) for name in methods} if then else {}
-    job = Job(cohort, methods | plain, design.splits, seed, random_genes, followers, sizes, tune)
+    job = Job(
+        cohort, methods | plain, design.splits, seed, "random genes" in wanted, dict(then or {}), sizes, tune
+    )
     rows = [(name, "") for name in job.estimators]
     rows += [
         (name, control) for name in methods for control in wanted if needs_own_fit(control, methods[name])

@@ -16,10 +16,10 @@ from sklearn.utils.validation import has_fit_parameter
 
 from genesift.evaluation.baselines import PlainModel
 from genesift.evaluation.cohort import Cohort, Rows
-from genesift.evaluation.controls import COVARIATES, OWN_GENES, RANDOM_SETS, weaken
+from genesift.evaluation.controls import BASELINES, COVARIATES, OWN_GENES, RANDOM_SETS, weaken
 from genesift.evaluation.estimators import (
     for_fold,
-    group_arguments,
+    group_inner_folds,
     listed,
     ranking_of,
     support_of,
@@ -52,8 +52,8 @@ class Job:
     estimators: dict[str, Any]
     splits: list[Split]
     seed: int
-    random_genes: tuple[str, ...] = ()  # the methods that get this control
-    then: dict[str, dict[str, Any]] = field(default_factory=dict)  # by method
+    random_genes: bool = False
+    then: dict[str, Any] = field(default_factory=dict)
     sizes: tuple[int, ...] = ()
     tune: float | None = None
 
@@ -73,13 +73,14 @@ class Job:
         rng = self._rng(split)
         estimator = for_fold(self.estimators[task.name], int(rng.integers(2**31)))
         train, arguments = split.train, {}
+        strata = cohort.strata[self._outcome_rows(task)[train]]
         if self.tune is not None and has_fit_parameter(estimator, "X_tune"):
-            aside = deal(cohort.strata[train], cohort.units[train], 20, rng)
+            aside = deal(strata, cohort.units[train], 20, rng)
             is_tuning = np.diff(np.floor(np.arange(21) * self.tune + 0.5))[aside] > 0
             train, tuning = train[~is_tuning], train[is_tuning]
-            arguments = {"X_tune": self._X(task, tuning, train), "y_tune": cohort.y(tuning)}
+            arguments = {"X_tune": self._X(task, tuning, train), "y_tune": self._y(task, tuning)}
         elif cohort.groups is not None:
-            arguments = group_arguments(estimator, cohort.groups[train])
+            arguments = group_inner_folds(estimator, strata, cohort.groups[train], rng)
         weaken(estimator, task.control, cohort.genes.columns, rng)
         return estimator.fit(self._X(task, train, train), self._y(task, train), **arguments)
 
@@ -95,15 +96,15 @@ class Job:
             raise InputError("It neither predicts nor selects: it has no `predict` and no `get_support`.")
         else:
             result["predicted"] = self._ridge(task, split, np.flatnonzero(result["selected"]))[None]
-        if task.control:
+        if task.control or task.name in BASELINES:
             return result
-        if task.name in self.random_genes and "selected" in result:
+        if self.random_genes and "selected" in result:
             rng, own = self._rng(split), np.flatnonzero(result["selected"])
             varying = np.flatnonzero(self.cohort.genes.iloc[split.train].std() > 0)
             sets = [rng.permutation(varying)[: len(own)] for _ in range(RANDOM_SETS)]
             result[f"predicted: {OWN_GENES}"] = self._ridge(task, split, own)[None]
             result["predicted: random genes"] = np.array([self._ridge(task, split, drawn) for drawn in sets])
-        if task.name in self.then:
+        if self.then:
             result |= self._along_ranking(task, split, ranking_of(fitted, genes))
         return result
 
@@ -113,7 +114,7 @@ class Job:
             for rows in (split.train, split.test)
         )
         result = {}
-        for label, follower in self.then[task.name].items():
+        for label, follower in self.then.items():
             for size in self.sizes:
                 model = make_pipeline(StandardScaler(), for_fold(follower, self.seed))
                 model.fit(train[:, :size], self.cohort.y(split.train))
@@ -146,11 +147,15 @@ class Job:
         genes = slice(0) if task.name == COVARIATES else None
         return self.cohort.X(rows, train, self._covariates(task), fill=fill, genes=genes)
 
-    def _y(self, task: Task, train: Rows) -> Any:
-        is_shuffled = task.control == "shuffled outcomes"
-        y = self.cohort.y(
-            self._rng(self.splits[task.split]).permutation(train) if is_shuffled else train, train
-        )
+    def _outcome_rows(self, task: Task) -> Rows:
+        """For each sample, the one whose outcome it has while learning."""
+        rows, split = np.arange(len(self.cohort.target)), self.splits[task.split]
+        if task.control == "shuffled outcomes":
+            rows[split.train] = self._rng(split).permutation(split.train)
+        return rows
+
+    def _y(self, task: Task, rows: Rows) -> Any:
+        y = self.cohort.y(self._outcome_rows(task)[rows], rows)
         return y if self.cohort.labelled else _unnamed(y)
 
     def _covariates(self, task: Task) -> list[Any]:

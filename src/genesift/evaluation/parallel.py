@@ -28,12 +28,10 @@ def run_tasks(
     left, failures = dict.fromkeys(tasks), 0
     while left:
         try:
-            with _workers(job, n_jobs, scheduler) as parcel:
-                pool = Parallel(return_as="generator_unordered", batch_size=1)
-                for task, result in pool([delayed(_run)(parcel, task) for task in left]):
-                    del left[task]
-                    failures = 0
-                    yield task, result
+            for task, result in _attempt(job, list(left), n_jobs, scheduler):
+                del left[task]
+                failures = 0
+                yield task, result
         except (BrokenExecutor, CancelledError) as error:
             if (failures := failures + 1) == ATTEMPTS:
                 raise MemoryError(
@@ -41,21 +39,27 @@ def run_tasks(
                 ) from error
 
 
+def _attempt(job: Any, tasks: list[Any], n_jobs: int, scheduler: str | None) -> Iterator[tuple[Any, Any]]:
+    if scheduler is None:
+        with _workers(job, n_jobs) as parcel:
+            pool = Parallel(return_as="generator_unordered", batch_size=1)
+            yield from pool([delayed(_run)(parcel, task) for task in tasks])
+        return
+    try:
+        from genesift.evaluation.cluster import on_cluster
+    except ImportError as error:
+        raise InputError("A scheduler needs Dask: pip install 'genesift[dask]'.") from error
+    yield from on_cluster(job, tasks, scheduler)
+
+
 def _run(job: Any, task: Any) -> tuple[Any, Any]:
     return task, job.run(task)
 
 
 @contextmanager
-def _workers(job: Any, n_jobs: int, scheduler: str | None) -> Iterator[Any]:
+def _workers(job: Any, n_jobs: int) -> Iterator[Any]:
     """Configures joblib, and yields what stands for the job in a task's arguments."""
-    if scheduler is not None:
-        try:
-            from genesift.evaluation.cluster import on_cluster
-        except ImportError as error:
-            raise InputError("A scheduler needs Dask: pip install 'genesift[dask]'.") from error
-        with on_cluster(job, scheduler) as handle:
-            yield handle
-    elif n_jobs == 1:
+    if n_jobs == 1:
         with parallel_config("sequential", n_jobs=1):
             yield job
     else:

@@ -11,11 +11,10 @@ from genesift.evaluation.baselines import FOLLOW_UP
 from genesift.evaluation.cohort import Cohort, Kind
 from genesift.evaluation.controls import BASELINES, CONTROLS, OWN_GENES
 from genesift.evaluation.folds import FoldResult, Job, Task
-from genesift.evaluation.scores import MAIN_SCORE, Estimate, estimate_scores, stability
+from genesift.evaluation.scores import MAIN_SCORE, SCORE_NAMES, Estimate, estimate_scores, stability
 from genesift.evaluation.splits import Design
 from genesift.notices import Change, warn
 
-_TITLES = {"auc": "AUC", "mse": "mean squared error", "c_index": "Harrell's C"}
 _VERDICT_COLUMNS = ["method", "against", "score", "difference", "lower", "upper", "verdict", "sentence"]
 # Below this share of samples in folds that have a pair to compare, AUC and C are pooled over folds.
 _LEAST_COMPARED = 0.5
@@ -92,7 +91,7 @@ def assemble(job: Job, design: Design, results: dict[Task, FoldResult], level: f
     ]
     if pooled:
         notes.append(
-            f"The folds are too small to compare samples within them, so {_TITLES[main]} pools the "
+            f"The folds are too small to compare samples within them, so {SCORE_NAMES[main]} pools the "
             "predictions of different fits. That biases it, usually downwards. Larger folds avoid this."
         )
         warn(notes[-1])
@@ -185,7 +184,7 @@ def _verdicts(job: Job, estimates: dict[str, Estimate], design: Design, level: f
             verdict = "helped" if better else "hurt" if worse else "no evidence"
             opening = question.helped if better else question.hurt if worse else question.unclear
             sentence = (
-                f"{opening.format(name)}: {_TITLES[score]} {_figure(own.value)}, "
+                f"{opening.format(name)}: {SCORE_NAMES[score]} {_figure(own.value)}, "
                 f"against {_figure(other.value)} "
                 f"{question.against} (difference {difference:+.3g}, {100 * level:g}% interval {lower:+.3g} "
                 f"to {upper:+.3g}; {design.description})."

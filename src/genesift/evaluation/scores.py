@@ -16,6 +16,7 @@ from genesift.selectors.study import Floats
 from genesift.selectors.survival import ordered_pairs
 
 MAIN_SCORE = {"classes": "auc", "number": "mse", "survival": "c_index"}
+SCORE_NAMES = {"auc": "AUC", "mse": "mean squared error", "c_index": "Harrell's C"}
 LEAST_PROBABILITY = 1e-6
 
 

@@ -58,6 +58,7 @@ def read_outcome(
         changes: list[Change] = []
         if event is not None:
             outcome, changes = survival(table, title, event, positive, negative)
+            outcome.attrs["titles"] = [title, event]  # so that a fit can notice them among the genes
         elif positive is None and negative is None:
             outcome = table.column(title)
         else:

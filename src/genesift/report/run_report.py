@@ -202,7 +202,7 @@ def _sections(record: dict[str, Any], model: Any, X: Any, y: Any) -> list[Sectio
         tuning.svm_path,
         model,
     )
-    if details.get("penalty") != "l2":  # which always uses every gene
+    if details.get("sparse", True):  # a ridge always uses every gene
         size += picture(
             "Error against number of genes",
             "These errors served to choose the number of genes, so they understate the error on new samples.",

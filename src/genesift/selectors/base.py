@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from genesift.names import locate
 from genesift.notices import InputError, some
+from genesift.selectors.predictors import Predictions
 from genesift.selectors.study import Floats, Study, gather_study, numeric_table, refuse_repeats
 
 RANKING_CUT = 50
@@ -50,13 +51,21 @@ class GeneSelector(SelectorMixin, BaseEstimator):
         """The method's result tables besides `summary()`, by the stem of their file name."""
         return {}
 
+    def uses_network(self) -> bool:
+        """Whether a network is given, and the fit depends on it."""
+        return False
+
+    def drop_network(self) -> None:
+        """Become the same method with no ties between genes."""
+        raise NotImplementedError
+
     def transform(self, X: Any) -> Any:
         """The selected genes of X, found by name, with gaps filled by the training means."""
         return self.scaling_.fill(self._new_samples(X, self.support_))[:, self.support_]
 
-    def _begin_fit(self, X: Any, y: Any, *, sample_weight: Any = None, groups: Any = None) -> Study:
+    def _begin_fit(self, X: Any, y: Any, **along: Any) -> Study:
         self._validate_params()
-        study = gather_study(X, y, sample_weight=sample_weight, groups=groups, survival=is_regressor(self))
+        study = gather_study(X, y, survival=is_regressor(self), **along)
         self.genes_, self.scaling_, self.changes_ = study.genes, study.scaling, list(study.changes)
         self.n_features_in_ = len(study.genes)
         if all(isinstance(gene, str) for gene in study.genes):
@@ -114,12 +123,21 @@ class GeneSelector(SelectorMixin, BaseEstimator):
 
 
 class TwoClassMixin(ClassifierMixin):
-    """For the methods that predict one of two classes."""
+    """For the methods that predict one of two classes, by the rule of their `predictor()`."""
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class of each sample."""
+        return self._predictions(X)["prediction"]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, with samples matched by name."""
-        rows, matched = match_rows(X, y, sample_weight)
-        return float(accuracy_score(matched.y, self.predict(X)[rows], sample_weight=matched.sample_weight))
+        study = match_rows(X, y, sample_weight)
+        return float(accuracy_score(study.y, self.predict(X)[study.rows], sample_weight=study.sample_weight))
+
+    def _predictions(self: Any, X: Any) -> Predictions:
+        predictor = self.predictor()
+        needed = np.isin(np.arange(self.n_features_in_), predictor.columns[predictor.needed])
+        return predictor.rule.predict(self._new_samples(X, needed)[:, predictor.columns], self.classes_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -144,11 +162,8 @@ def columns_by_name(X: pd.DataFrame, genes: pd.Index, needed: NDArray[np.bool_])
     return values
 
 
-def match_rows(X: Any, y: Any, sample_weight: Any = None) -> tuple[NDArray[np.intp], Study]:
-    """The rows of X that have an outcome, and a study that holds those outcomes and weights."""
-    if isinstance(X, pd.DataFrame):
-        numbers = pd.DataFrame(np.arange(len(X)), X.index)
-    else:
-        numbers = np.arange(len(np.asarray(X)))[:, None]
-    matched = gather_study(numbers, y, sample_weight=sample_weight, survival=True, least=1)
-    return matched.X[:, 0].astype(np.intp), matched
+def match_rows(X: Any, y: Any, sample_weight: Any = None) -> Study:
+    """A study without genes: the rows of X that have an outcome, with those outcomes and weights."""
+    is_table = isinstance(X, pd.DataFrame)
+    nothing = pd.DataFrame(0.0, X.index, [0]) if is_table else np.zeros((len(np.asarray(X)), 1))
+    return gather_study(nothing, y, sample_weight=sample_weight, survival=True, least=1)

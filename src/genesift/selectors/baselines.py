@@ -6,12 +6,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import ClassifierTags, Tags
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from genesift.inference.gene_search import POOL_BY_T_TEST, Recipe, Search, rank_by_t
 from genesift.models.bhattacharyya import t_statistics
 from genesift.models.correlation import Floats
 from genesift.selectors.base import RANKING_CUT, GeneSelector
+from genesift.selectors.constraints import Interval, StrOptions
 from genesift.selectors.contrast import Contrast
 
 GENE_COUNT = Interval(Integral, 1, None, closed="left")

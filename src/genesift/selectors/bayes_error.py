@@ -6,14 +6,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from genesift.inference.gene_search import Numbers, Recipe, Search, best_size
+from genesift.inference.gene_search import Recipe, Search, best_size
 from genesift.inference.pair_fdr import q_values
 from genesift.inference.pair_screen import DEPTH, PairScreen, can_correlate
 from genesift.models.bhattacharyya import error_bound
@@ -21,9 +18,11 @@ from genesift.models.correlation import Floats
 from genesift.notices import InputError, warn
 from genesift.selectors.base import TwoClassMixin
 from genesift.selectors.baselines import CRITERIA, GENE_COUNT, TwoClassRanker
+from genesift.selectors.constraints import Interval, StrOptions
 from genesift.selectors.contrast import Contrast
+from genesift.selectors.inner_folds import Folds, stratified_folds
 from genesift.selectors.pairs import SCREEN_CONSTRAINTS, count_permutations, nothing_to_screen
-from genesift.selectors.predictors import Predictor
+from genesift.selectors.predictors import Predictor, Quadratic, both_classes
 
 INNER_FOLDS = 5
 SIZE_WITHOUT_FOLDS = 10
@@ -110,14 +109,10 @@ class BayesErrorSelector(TwoClassMixin, TwoClassRanker):
     def predictor(self) -> Predictor:
         """All that predicting needs, as arrays."""
         check_is_fitted(self)
-        return Predictor.of(self.classifier_, self._ranking()[: self.n_genes_])
+        return Predictor.of(Quadratic(**vars(self.classifier_)), self._ranking()[: self.n_genes_])
 
     def predict_proba(self, X: Any) -> Floats:
-        return expit(np.outer(self.decision_function(X), [-1, 1]))
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        positive = self.decision_function(X) > 0
-        return self.classes_[positive.astype(int)]
+        return both_classes(self._predictions(X))
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"pairs": self.pairs_}
@@ -188,13 +183,9 @@ class BayesErrorSelector(TwoClassMixin, TwoClassRanker):
         self.cv_errors_, self.cv_brier_ = errors
         return best_size(errors[1], len(contrast.positive))
 
-    def _inner_folds(self, contrast: Contrast) -> list[tuple[Numbers, Numbers]]:
-        """Stratified folds that leave both classes to train on; none if a class has under three units."""
-        positive, groups = contrast.positive, contrast.groups
-        units = np.arange(len(positive)) if groups is None else groups
-        count = min(INNER_FOLDS, len(set(units[positive])), len(set(units[~positive])))
-        if count < 3:
-            return []
-        splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
-        folds = splitter(count, shuffle=True, random_state=self.random_state).split(units, positive, groups)
-        return [(train, test) for train, test in folds if len(test) and len(set(positive[train])) == 2]
+    def _inner_folds(self, contrast: Contrast) -> Folds:
+        """Only those that leave both classes to train on."""
+        folds = stratified_folds(contrast.positive, contrast.groups, INNER_FOLDS, 3, self.random_state)
+        return [
+            (train, test) for train, test in folds if len(test) and len(set(contrast.positive[train])) == 2
+        ]

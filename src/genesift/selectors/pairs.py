@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions, validate_params
 
 from genesift.inference.pair_fdr import permutations_for, q_values
 from genesift.inference.pair_screen import DEPTH, PairScreen, can_correlate
 from genesift.models.correlation import PROFILES
 from genesift.notices import InputError, warn
+from genesift.selectors.constraints import Interval, StrOptions, validate_params
 from genesift.selectors.contrast import Contrast
 from genesift.selectors.study import gather_study
 

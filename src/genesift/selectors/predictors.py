@@ -1,18 +1,48 @@
 """Fitted rules as plain arrays. An estimator and its saved signature predict through the same one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from genesift.models.bhattacharyya import GaussianClasses
 from genesift.selectors.covariates import Covariates
 from genesift.selectors.predictive import Predictive
 from genesift.selectors.study import Floats, Scaling
 
+Predictions = dict[str, NDArray[Any]]
+
+
+class Rule:
+    """From the values of its columns to the columns of a table of predictions."""
+
+    def predict(self, values: Floats, classes: Any, times: Sequence[float] = ()) -> Predictions:
+        """`classes` are the negative and the positive label, or None for a number or a time."""
+        raise NotImplementedError
+
+    @property
+    def covariates(self) -> Covariates:
+        return Covariates({}, [])
+
+    @property
+    def takes_times(self) -> bool:
+        return False
+
+
+def both_classes(predictions: Predictions) -> Floats:
+    """The probabilities as `predict_proba` gives them."""
+    return np.c_[1 - predictions["probability"], predictions["probability"]]
+
+
+def _classified(classes: Any, is_positive: NDArray[np.bool_], **more: Floats) -> Predictions:
+    return {"prediction": np.asarray(classes)[is_positive.astype(np.intp)], **more}
+
 
 @dataclass(frozen=True)
-class Linear:
+class Linear(Rule):
     """A weighted sum, in which a gap counts as the gene's `mean`. With `logistic`, the sum is a log odds."""
 
     mean: Floats
@@ -22,6 +52,18 @@ class Linear:
 
     def decision(self, values: Floats) -> Floats:
         return np.where(np.isnan(values), self.mean, values) @ self.coefficients + self.intercept
+
+    def predict(self, values: Floats, classes: Any, times: Sequence[float] = ()) -> Predictions:
+        decision = self.decision(values)
+        if self.logistic:
+            return _classified(classes, decision > 0, probability=expit(decision))
+        return _classified(classes, decision > 0, decision=decision)
+
+
+class Quadratic(GaussianClasses, Rule):
+    def predict(self, values: Floats, classes: Any, times: Sequence[float] = ()) -> Predictions:
+        log_odds = self.log_odds(values)
+        return _classified(classes, log_odds > 0, probability=expit(log_odds))
 
 
 @dataclass(frozen=True)
@@ -39,7 +81,7 @@ class Terms:
 
 
 @dataclass(frozen=True)
-class Mixture:
+class Mixture(Rule):
     """A posterior predictive distribution. The outcome, or its log, is `location + scale · response`."""
 
     terms: Terms
@@ -50,9 +92,22 @@ class Mixture:
     is_time: bool
     interval: float
 
-    def probability(self, encoded: Floats) -> Floats:
-        """Of the positive class."""
-        return self.predictive.above(self.terms.design(encoded), np.zeros(1))[:, 0]
+    def predict(self, values: Floats, classes: Any, times: Sequence[float] = ()) -> Predictions:
+        if classes is not None:
+            probability = self.predictive.above(self.terms.design(values), np.zeros(1))[:, 0]
+            return _classified(classes, probability > 0.5, probability=probability)
+        lower, upper = self.ends(values).T
+        curves = self.survival(values, np.array(times, float)).T if len(times) else ()
+        survival = {f"survival_{time:g}": curve for time, curve in zip(times, curves, strict=True)}
+        return {"prediction": self.centre(values), "lower": lower, "upper": upper, **survival}
+
+    @property
+    def covariates(self) -> Covariates:
+        return self.terms.covariates
+
+    @property
+    def takes_times(self) -> bool:
+        return self.is_time
 
     def centre(self, encoded: Floats) -> Floats:
         return self._as_outcome(self.terms.design(encoded) @ self.mean_coefficients)
@@ -75,10 +130,10 @@ class Mixture:
 class Predictor:
     """A rule, the columns of the fit's X that it reads, and which of these new samples must have."""
 
-    rule: Linear | GaussianClasses | Mixture
+    rule: Rule
     columns: NDArray[np.intp]
     needed: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, rule: Linear | GaussianClasses, columns: NDArray[np.intp]) -> "Predictor":
+    def of(cls, rule: Rule, columns: NDArray[np.intp]) -> "Predictor":
         return cls(rule, columns, np.ones(len(columns), bool))

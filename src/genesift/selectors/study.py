@@ -1,5 +1,6 @@
 """The one way in for data: labelled tables become aligned, checked arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,6 +48,7 @@ class Study:
 
     X: Floats  # as given: NaN marks a gap
     y: NDArray[Any]
+    rows: NDArray[np.intp]  # of the given X
     samples: pd.Index
     genes: pd.Index  # column numbers if X has no names
     scaling: Scaling
@@ -56,11 +58,19 @@ class Study:
 
 
 def gather_study(
-    X: Any, y: Any, *, sample_weight: Any = None, groups: Any = None, survival: bool = False, least: int = 2
+    X: Any,
+    y: Any,
+    *,
+    sample_weight: Any = None,
+    groups: Any = None,
+    covariates: Sequence[int] = (),
+    survival: bool = False,
+    least: int = 2,
 ) -> Study:
     """Match X with y, and with the weights and groups, by sample name where both sides have names.
 
     With `survival`, y may be a table of `time` and `event`, which become the two columns of `Study.y`.
+    `covariates` are the positions of the columns that are not genes.
     """
     if y is None:
         raise InputError("This estimator requires y to be passed, but the target y is None.")
@@ -91,13 +101,16 @@ def gather_study(
         )
     changes = changed("samples", "dropped", "no outcome", samples[~known])
     changes += changed("samples", "dropped", "no expression values", unused)
-    blank = known & np.isnan(values).all(axis=1)
-    if blank.sum() < known.sum() - 1 and values.shape[1] > 1:
+    is_gap = np.isnan(values)
+    is_gap[:, list(covariates)] = True
+    blank = known & is_gap.all(axis=1)
+    if blank.sum() < known.sum() - 1 and values.shape[1] - len(covariates) > 1:
         changes += changed("samples", "dropped", "every expression value is missing", samples[blank])
         known &= ~blank
     values, outcome = (values, outcome) if known.all() else (values[known], outcome[known])
     if outcome.dtype == object and isinstance(y, pd.Series):
         outcome = pd.Series(outcome).infer_objects().to_numpy()
+    _refuse_leak(values, genes, y, outcome)
 
     def along(column: Any, what: str) -> Any:
         aligned = np.asarray(_by_sample(column, samples, what, labelled)[0])
@@ -118,7 +131,17 @@ def gather_study(
         )
     changes += changed("genes", "kept", "constant or empty, so never selected", genes[scaling.constant])
     grouping = None if groups is None else along(groups, "groups")
-    return Study(values, outcome, samples[known], genes, scaling, weights, grouping, tuple(changes))
+    return Study(
+        values,
+        outcome,
+        np.flatnonzero(known),
+        samples[known],
+        genes,
+        scaling,
+        weights,
+        grouping,
+        tuple(changes),
+    )
 
 
 def numeric_table(X: Any) -> Floats:
@@ -166,6 +189,23 @@ def refuse_repeats(names: pd.Index, what: str) -> None:
     if names.has_duplicates:
         repeated = some(names[names.duplicated()].unique())
         raise InputError(f"These {what} occur more than once: {repeated}. Merge or rename them.")
+
+
+def _refuse_leak(values: Floats, genes: pd.Index, y: Any, outcome: NDArray[Any]) -> None:
+    """A column under the outcome's name may be a gene, as TP53 is beside its status, but not a copy."""
+    titles = y.attrs.get("titles", y.columns) if isinstance(y, pd.DataFrame) else [getattr(y, "name", None)]
+    for title, part in zip(titles, outcome.reshape(len(outcome), -1).T, strict=False):
+        spellings = (
+            [title, title.lower(), title.upper(), title.capitalize()] if isinstance(title, str) else []
+        )
+        for at in np.flatnonzero(genes.isin(spellings)) if spellings else ():
+            pairs = pd.DataFrame({"x": values[:, at], "y": part}).dropna().drop_duplicates()
+            is_code = pairs["x"].is_unique and 2 * len(pairs) <= len(part)
+            if pairs["y"].nunique() > 1 and (is_code or (pairs["x"] == pairs["y"]).all()):
+                raise InputError(
+                    f"The column {genes[at]} of X is the outcome itself, and would predict it perfectly. "
+                    f"Remove it: X.drop(columns={genes[at]!r})."
+                )
 
 
 def _by_sample(column: Any, samples: pd.Index, what: str, labelled: bool) -> tuple[Any, pd.Index]:

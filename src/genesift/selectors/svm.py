@@ -5,13 +5,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
-from sklearn.utils._param_validation import Interval
+from sklearn.model_selection import check_cv
 
 from genesift.inference.runtime import map_threads, worker_threads
 from genesift.models.svm import Solution
 from genesift.notices import InputError, some, warn
+from genesift.selectors.constraints import Interval
+from genesift.selectors.inner_folds import Folds, stratified_folds
 from genesift.selectors.study import Floats, Study, gather_study
 from genesift.selectors.svm_base import BaseSVM, Training, own_weights
 
@@ -210,22 +210,18 @@ class NetworkSVMCV(BaseSVM):
             raise InputError(f"alphas must be finite numbers above 0, but they are [{some(alphas[::-1])}].")
         return alphas
 
-    def _folds(self, study: Study, n_given: int) -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    def _folds(self, study: Study, n_given: int) -> Folds:
         if self.cv is not None and not isinstance(self.cv, Integral):
             if not hasattr(self.cv, "split") and n_given != len(study.y):
                 raise InputError("`cv` lists rows, but some samples were dropped. Remove those first.")
             return list(check_cv(self.cv).split(study.X, study.y, study.groups))
-        units = np.arange(len(study.y)) if study.groups is None else pd.factorize(study.groups)[0]
-        fewest = min(len(np.unique(units[study.y == label])) for label in self.classes_)
-        if fewest < 2:
+        if not (folds := stratified_folds(study.y, study.groups, int(self.cv or 5), 2, self.random_state)):
             unit = "samples" if study.groups is None else "groups"
             raise InputError(
                 f"Tuning by folds needs each class in at least 2 {unit}. "
                 "Give a tuning set, or use NetworkSVM with a fixed alpha."
             )
-        splitter = StratifiedKFold if study.groups is None else StratifiedGroupKFold
-        folds = splitter(min(int(self.cv or 5), fewest), shuffle=True, random_state=self.random_state)
-        return list(folds.split(study.X, study.y, None if study.groups is None else units))
+        return folds
 
     def _tuning_set(self, X: Any, y: Any) -> Study:
         self.support_ = self.coef_path_.any(axis=0)  # the genes that a tuning set must have

@@ -8,7 +8,6 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
@@ -20,6 +19,7 @@ from genesift.models.svm import HingeProblem, Solution
 from genesift.network.penalties import Penalty
 from genesift.notices import Change, InputError, some, warn
 from genesift.selectors.base import RANKING_CUT, GeneSelector, TwoClassMixin
+from genesift.selectors.constraints import Interval, StrOptions
 from genesift.selectors.predictors import Linear, Predictor
 from genesift.selectors.study import Floats, Scaling, Study, two_classes
 from genesift.selectors.svm_layout import DEGREE_POWERS, PENALTIES, Layout
@@ -72,21 +72,21 @@ class BaseSVM(TwoClassMixin, GeneSelector):
 
     def decision_function(self, X: Any) -> Floats:
         """Positive for `classes_[1]`."""
-        check_is_fitted(self)
-        used = self.coef_ != 0
-        return self._linear(used).decision(self._new_samples(X, used)[:, used])
+        return self._predictions(X)["decision"]
 
     def predictor(self) -> Predictor:
         """All that predicting needs, as arrays."""
         check_is_fitted(self)
-        return Predictor.of(self._linear(self.coef_ != 0), np.flatnonzero(self.coef_))
+        used = np.flatnonzero(self.coef_)
+        return Predictor.of(Linear(self.scaling_.mean[used], self.coef_[used], self.intercept_), used)
 
-    def _linear(self, used: NDArray[np.bool_]) -> Linear:
-        return Linear(self.scaling_.mean[used], self.coef_[used], self.intercept_)
+    def uses_network(self) -> bool:
+        self._validate_params()
+        is_shaped = self.max_level is not None or self.weight != "one"
+        return self.network is not None and (is_shaped or PENALTIES[self.penalty].uses_network)
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        positive = self.decision_function(X) > 0
-        return self.classes_[positive.astype(np.intp)]
+    def drop_network(self) -> None:
+        self.set_params(network=None, centers=None, max_level=None, weight="one")
 
     def subnetwork(self) -> nx.Graph:
         """The selected genes, the nodes on their routes to a centre, and the network's edges among these.
@@ -113,6 +113,7 @@ class BaseSVM(TwoClassMixin, GeneSelector):
             "selection": selection,
             "converged": self.converged_,
             "penalty": self._penalty_name(),
+            "sparse": PENALTIES[self.penalty].is_sparse,
             "centers": [str(center) for center in centers],
             "alpha": self._alpha,
             "objective": self.objective_,
@@ -127,10 +128,10 @@ class BaseSVM(TwoClassMixin, GeneSelector):
         return columns | self._layout.routes(self.scores_)
 
     def _penalty_name(self) -> str:
-        return "l1" if self.network is None and self.penalty != "l2" else self.penalty
+        return "l1" if self.network is None and PENALTIES[self.penalty].uses_network else self.penalty
 
     def _cut(self) -> int | None:
-        return self.n_genes or (RANKING_CUT if self.penalty == "l2" else None)
+        return self.n_genes or (None if PENALTIES[self.penalty].is_sparse else RANKING_CUT)
 
     def _lay_out(self, study: Study) -> Penalty:
         self.classes_ = two_classes(study.y)[0]
@@ -143,7 +144,7 @@ class BaseSVM(TwoClassMixin, GeneSelector):
         penalty = self._layout.penalty(name)
         self._n_in_reach = int(penalty.covered[: len(study.genes)].sum())
         # Genes without an edge are not "kept" if they are held at zero.
-        unlinked_stay = name in ("l1", "l2") and self.max_level is None
+        unlinked_stay = not PENALTIES[name].uses_network and self.max_level is None
         self.changes_ += [c for c in self._layout.graph.changes if c.subject != "genes" or unlinked_stay]
         self.changes_ += self._layout.left_out(penalty, name)
         if name != self.penalty:
@@ -176,7 +177,7 @@ class BaseSVM(TwoClassMixin, GeneSelector):
         scaling = scaling if rows is None else Scaling.of(X, own)
         values = scaling.standardise(X)[:, self._layout.columns]
         problem = HingeProblem.of(values, positive, weights, self._layout.gene_weights(self.weight), penalty)
-        return Training(problem, scaling, self._layout, is_sparse=self.penalty != "l2")
+        return Training(problem, scaling, self._layout, PENALTIES[self.penalty].is_sparse)
 
     def _adopt(self, training: Training, solution: Solution, alpha: float) -> None:
         """Make a solution on all samples the fitted model."""

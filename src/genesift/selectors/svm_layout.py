@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -61,16 +61,14 @@ class Layout:
         return np.maximum(np.bincount(ends, minlength=len(self.names)), 1.0) ** DEGREE_POWERS[weight]
 
     def penalty(self, name: str) -> Penalty:
-        return _PENALTIES[name](self)
+        return PENALTIES[name].groups(self)
 
     def left_out(self, penalty: Penalty, name: str) -> list[Change]:
         """The record of the genes in no group."""
         out = ~penalty.covered[: self.graph.n_genes]
         if out.all():
             raise InputError("No edge joins two of the genes. Use a denser network, or the penalty 'l1'.")
-        reason = "without an edge" if name == "edge" else "out of reach of every centre"
-        if name == "edge" and not self.usable.all():
-            reason += " within max_level"
+        reason = PENALTIES[name].why_left_out.format(reach="" if self.usable.all() else " within max_level")
         return changed("genes", "dropped", f"{reason}, so held at zero", self.names[: len(out)][out])
 
     def by_column(self, per_node: NDArray[Any]) -> NDArray[Any]:
@@ -180,11 +178,17 @@ def _single_genes(layout: Layout) -> Penalty:
     return GroupPenalty.of_rows([genes[:, None]], len(layout.names))
 
 
-_PENALTIES: dict[str, Callable[[Layout], Penalty]] = {
-    "tree": lambda layout: TreePenalty(_hierarchy(layout)),
-    "path": _paths,
-    "edge": _edges,
-    "l1": _single_genes,
-    "l2": _single_genes,  # only says which genes take part
+class PenaltyKind(NamedTuple):
+    groups: Callable[[Layout], Penalty]
+    uses_network: bool = True
+    is_sparse: bool = True  # if not, the penalty is a ridge, and the groups only say which genes take part
+    why_left_out: str = "out of reach of every centre"
+
+
+PENALTIES = {
+    "tree": PenaltyKind(lambda layout: TreePenalty(_hierarchy(layout))),
+    "path": PenaltyKind(_paths),
+    "edge": PenaltyKind(_edges, why_left_out="without an edge{reach}"),
+    "l1": PenaltyKind(_single_genes, uses_network=False),
+    "l2": PenaltyKind(_single_genes, uses_network=False, is_sparse=False),
 }
-PENALTIES = frozenset(_PENALTIES)

@@ -10,20 +10,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from genesift.io.results import write_json
 from genesift.io.transform import Transform
-from genesift.models.bhattacharyya import GaussianClasses
 from genesift.notices import InputError, some, warn
 from genesift.selectors.base import GeneSelector, columns_by_name
-from genesift.selectors.predictors import Linear, Mixture, Predictor
+from genesift.selectors.predictors import Linear, Mixture, Predictor, Quadratic, Rule
 from genesift.signature.encoding import decode, encode
 from genesift.signature.scale import Reference
 
 FORMAT = 1
 FILE_NAME = "signature.json"
-_RULES = {"linear": Linear, "quadratic": GaussianClasses, "bayesian": Mixture}
+_RULES = {"linear": Linear, "quadratic": Quadratic, "bayesian": Mixture}
 _CURE = "Process it as the training data was processed, or pass check_scale=False to predict regardless."
 
 
@@ -38,7 +36,7 @@ class Signature:
     about: str
     columns: list[str]  # genes and covariates, in the order that the rule reads them
     needed: NDArray[np.bool_]
-    rule: Linear | GaussianClasses | Mixture
+    rule: Rule
     classes: list[Any] | None  # negative, positive
     reference: Reference
     transform: Transform = field(default_factory=Transform)
@@ -70,8 +68,7 @@ class Signature:
         rule, scaling = predictor.rule, fitted.scaling_
         numbers = np.arange(fitted.n_features_in_)
         varying = ~scaling.constant
-        if isinstance(rule, Mixture):
-            varying[rule.terms.covariates.positions] = False
+        varying[rule.covariates.positions] = False
         used = np.isin(numbers, predictor.columns[predictor.needed])
         return cls(
             about,
@@ -87,13 +84,12 @@ class Signature:
 
     @property
     def covariates(self) -> list[str]:
-        return list(map(str, self.rule.terms.covariates.levels)) if isinstance(self.rule, Mixture) else []
+        return list(map(str, self.rule.covariates.levels))
 
     @property
     def categories(self) -> list[str]:
         """The covariates whose values are labels, even where they look like numbers."""
-        levels = self.rule.terms.covariates.levels if isinstance(self.rule, Mixture) else {}
-        return [str(name) for name, labels in levels.items() if labels is not None]
+        return [str(name) for name, labels in self.rule.covariates.levels.items() if labels is not None]
 
     def predict(
         self, X: Any, *, times: Sequence[float] = (), check_scale: bool = True, cure: str = _CURE
@@ -103,10 +99,9 @@ class Signature:
         For survival, each of `times` adds the probability of being free of the event until then.
         """
         X, rule = pd.DataFrame(X), self.rule
-        if len(times) and not (isinstance(rule, Mixture) and rule.is_time):
+        if len(times) and not rule.takes_times:
             raise InputError("Times are only for a signature of survival. Leave them out.")
-        encoded = rule.terms.covariates.encode(X) if isinstance(rule, Mixture) else X
-        values = columns_by_name(encoded, pd.Index(self.columns, dtype=object), self.needed)
+        values = columns_by_name(rule.covariates.encode(X), pd.Index(self.columns, dtype=object), self.needed)
         if check_scale:
             self.reference.check(X, cure)
         if self.converged is False:
@@ -116,7 +111,9 @@ class Signature:
             warn(
                 f"Most values are missing for {some(X.index[missing])}, and were taken as the training means."
             )
-        return pd.DataFrame(self._apply(values, times), X.index.to_flat_index().rename("sample"))
+        return pd.DataFrame(
+            rule.predict(values, self.classes, times), X.index.to_flat_index().rename("sample")
+        )
 
     def write(self, path: str | Path) -> None:
         kind = next(name for name, rule in _RULES.items() if isinstance(self.rule, rule))
@@ -161,7 +158,7 @@ class Signature:
             )
             # This fails if the parts do not fit together.
             blank = np.full((1, len(signature.columns)), np.nan)
-            signature._apply(blank, ())
+            signature.rule.predict(blank, signature.classes)
             blank[:, signature.needed] = 0
         except (ValueError, LookupError, TypeError, zlib.error) as error:
             raise InputError(
@@ -169,19 +166,3 @@ class Signature:
                 "it, and a genesift at least as new."
             ) from error
         return signature
-
-    def _apply(self, values: np.ndarray, times: Sequence[float]) -> dict[str, Any]:
-        rule, labels = self.rule, np.array(self.classes)
-        if isinstance(rule, Mixture) and self.classes is None:
-            lower, upper = rule.ends(values).T
-            curves = rule.survival(values, np.array(times, float)).T if len(times) else ()
-            survival = {f"survival_{time:g}": curve for time, curve in zip(times, curves, strict=True)}
-            return {"prediction": rule.centre(values), "lower": lower, "upper": upper, **survival}
-        if isinstance(rule, Mixture):
-            probability = rule.probability(values)
-            return {"prediction": labels[(probability > 0.5).astype(np.intp)], "probability": probability}
-        decision = rule.decision(values) if isinstance(rule, Linear) else rule.log_odds(values)
-        is_margin = isinstance(rule, Linear) and not rule.logistic
-        return {"prediction": labels[(decision > 0).astype(np.intp)]} | (
-            {"decision": decision} if is_margin else {"probability": expit(decision)}
-        )

@@ -45,10 +45,10 @@ def leading(model: Any, count: int) -> pd.DataFrame:
 
 def measured(model: Any, X: Any, y: Any, genes: pd.Index) -> tuple[pd.DataFrame, np.ndarray]:
     """These genes' values and the outcome, matched by name as in `fit`. Gaps are NaN."""
-    rows, study = match_rows(X, y)
+    study = match_rows(X, y)
     columns = model.genes_.get_indexer(genes)
     needed = np.isin(np.arange(model.n_features_in_), columns)
-    return pd.DataFrame(model._new_samples(X, needed)[np.ix_(rows, columns)], columns=genes), study.y
+    return pd.DataFrame(model._new_samples(X, needed)[np.ix_(study.rows, columns)], columns=genes), study.y
 
 
 def is_positive(model: Any, outcome: np.ndarray) -> np.ndarray:

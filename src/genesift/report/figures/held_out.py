@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.stats import CensoredData, ecdf
 from sklearn.metrics import roc_curve
 
+from genesift.evaluation.scores import SCORE_NAMES
 from genesift.notices import InputError, some
 from genesift.report.figures import canvas
 from genesift.report.figures.canvas import (
@@ -26,7 +27,7 @@ from genesift.report.figures.fitted import Classes, require
 if TYPE_CHECKING:
     from genesift.evaluation.result import Evaluation
 
-SCORE_TITLES = {"auc": "AUC", "mse": "Mean squared error", "c_index": "Harrell's C"}
+SCORE_TITLES = {score: name[0].upper() + name[1:] for score, name in SCORE_NAMES.items()}
 CALIBRATION_BINS = 5
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
@@ -12,6 +12,7 @@ from genesift.notices import InputError
 from genesift.selectors.base import TwoClassMixin, match_rows
 from genesift.selectors.bayesian.base import BayesianSelector
 from genesift.selectors.bayesian.response import Response, binary_response, numeric_response
+from genesift.selectors.predictors import both_classes
 from genesift.selectors.study import Floats, Study, two_classes
 from genesift.selectors.survival import concordance
 
@@ -43,8 +44,8 @@ class BayesianRegressor(RegressorMixin, BayesianSelector):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² or, for survival, Harrell's concordance."""
-        rows, matched = match_rows(X, y, sample_weight)
-        predicted = self.predict(X)[rows]
+        matched = match_rows(X, y, sample_weight)
+        predicted = self.predict(X)[matched.rows]
         if matched.y.ndim == 2:
             time, event = matched.y.astype(float).T
             return concordance(time, event, predicted, matched.sample_weight)
@@ -59,14 +60,7 @@ class BayesianClassifier(TwoClassMixin, BayesianSelector):
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each class, averaged over the posterior."""
-        values = self._new_values(X)
-        positive = self._mixture().probability(values)
-        return np.c_[1 - positive, positive]
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The more probable class."""
-        chosen = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[chosen]
+        return both_classes(self._predictions(X))
 
     def _read_response(self, study: Study) -> Response:
         self.classes_, positive = two_classes(study.y)

@@ -4,12 +4,12 @@ from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from genesift.models.modules import EXPECTED_ATOMS
 from genesift.models.priors import PRIORS
 from genesift.network.graph import Network
 from genesift.selectors.base import GeneSelector
+from genesift.selectors.constraints import Interval, StrOptions
 
 
 class BayesianParameters(GeneSelector):
@@ -85,3 +85,11 @@ class BayesianParameters(GeneSelector):
         self.device = device
         self.progress = progress
         self.random_state = random_state
+
+    def uses_network(self) -> bool:
+        return self.network is not None and (self.prior not in PRIORS or PRIORS[self.prior].uses_network)
+
+    def drop_network(self) -> None:
+        self.network = None
+        if self.prior == "fused":  # which would fall back on a chain along the columns
+            self.prior, self.strength = "lasso", self.strength if self.strength == "published" else None
