@@ -18,6 +18,10 @@ class GenesiftWarning(UserWarning):
     """The result is there, but should not be used without reading this."""
 
 
+class NotConvergedWarning(GenesiftWarning):
+    """A sampler stopped before its diagnostics were good enough."""
+
+
 @dataclass(frozen=True)
 class Change:
     """Something done to the inputs, such as "3 samples dropped: no outcome"."""
@@ -50,6 +54,6 @@ def some(names: Iterable[Any], limit: int = 5) -> str:
     return ", ".join(first[:limit]) + (", ..." if len(first) > limit else "")
 
 
-def warn(message: str) -> None:
+def warn(message: str, kind: type[GenesiftWarning] = GenesiftWarning) -> None:
     """Issue a `GenesiftWarning`."""
-    warnings.warn(message, GenesiftWarning, stacklevel=3)
+    warnings.warn(message, kind, stacklevel=3)

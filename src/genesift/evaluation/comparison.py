@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genesift.evaluation.folds import recorded_warnings
+from genesift.evaluation.recording import recorded_warnings
 from genesift.notices import InputError, warn
 
 

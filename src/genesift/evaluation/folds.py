@@ -1,10 +1,5 @@
 """One fit on one training set, and its predictions for the samples held out."""
 
-import re
-import threading
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -25,6 +20,7 @@ from genesift.evaluation.estimators import (
     support_of,
     takes_gaps,
 )
+from genesift.evaluation.recording import recorded_warnings
 from genesift.evaluation.splits import Split, deal
 from genesift.names import locate
 from genesift.notices import InputError
@@ -33,9 +29,6 @@ from genesift.selectors.study import Floats
 # What a fold returns, as plain arrays. "selected" is a mask of genes and "warnings" is text. The key
 # "predicted" + suffix holds (draws, [prediction, decision, probability], samples) for the row name + suffix.
 FoldResult = dict[str, np.ndarray]
-
-# Warning filters belong to the process, and a Dask worker may have several threads.
-_ONE_FIT = threading.RLock()
 
 
 class Task(NamedTuple):
@@ -168,14 +161,3 @@ class Job:
 
 def _unnamed(y: Any) -> Any:
     return y.reset_index(drop=True) if isinstance(y, pd.DataFrame) else y
-
-
-@contextmanager
-def recorded_warnings() -> Iterator[list[str]]:
-    """The distinct warnings issued meanwhile, less those of chains that are short on purpose."""
-    messages: list[str] = []
-    with _ONE_FIT, warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        warnings.filterwarnings("ignore", re.escape("The sampler has not converged"))
-        yield messages
-    messages += dict.fromkeys(str(warning.message) for warning in caught)

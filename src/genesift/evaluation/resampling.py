@@ -11,8 +11,9 @@ from sklearn.utils import check_random_state
 
 from genesift.evaluation.cohort import Cohort
 from genesift.evaluation.estimators import ranking_of
-from genesift.evaluation.folds import Job, Task, recorded_warnings
+from genesift.evaluation.folds import Job, Task
 from genesift.evaluation.parallel import run_tasks
+from genesift.evaluation.recording import recorded_warnings
 from genesift.evaluation.splits import make_design
 from genesift.notices import InputError, warn
 from genesift.progress import countdown

@@ -16,7 +16,6 @@ from genesift.notices import InputError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-DEVICES = frozenset({"auto", "cpu", "gpu"})
 # Each searches the system, which takes longer than a small fit.
 _cores, _thread_pools = cache(cpu_count), cache(ThreadpoolController)
 

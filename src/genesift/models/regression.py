@@ -35,8 +35,7 @@ class Regression:
     noise_shape: Any  # 1/σ² ~ Gamma(shape, rate); both 0 gives p(σ) ∝ 1/σ
     noise_rate: Any
     flat_intercept: Any  # 1 cancels the normaliser of the intercept's wide prior, which leaves it flat
-    design: Any  # [X, F] in float64 if there are more samples than genes, else None
-    cross_products: Any  # of `design`
+    cross_products: Any  # of [X, F] if there are more samples than genes, else None
     published: bool = static()
 
     @classmethod
@@ -61,7 +60,6 @@ class Regression:
             noise_shape=noise_prior,
             noise_rate=noise_prior,
             flat_intercept=np.float64(outcome.has_exact),
-            design=design,
             cross_products=None if design is None else design.T @ design,
             published=strength is None,
         )

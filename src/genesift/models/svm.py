@@ -21,7 +21,12 @@ class Solution(NamedTuple):
     intercept: float
     objective: float
     gap: float  # the objective is at most this far above the optimum
-    steps: int
+    margins: Floats
+
+    @property
+    def freedom(self) -> int:
+        """The number of free parameters. The work of finding a solution grows with its cube."""
+        return int(min(np.sum(self.effects != 0), np.sum(np.abs(self.margins - 1) < 1e-6)))
 
 
 @dataclass(frozen=True)

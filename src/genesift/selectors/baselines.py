@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import ClassifierTags, Tags
 
 from genesift.inference.gene_search import POOL_BY_T_TEST, Recipe, Search, rank_by_t
+from genesift.inference.runtime import on_device
 from genesift.models.bhattacharyya import t_statistics
 from genesift.models.correlation import Floats
 from genesift.selectors.base import RANKING_CUT, GeneSelector
-from genesift.selectors.constraints import Interval, StrOptions
+from genesift.selectors.constraints import DEVICE, Interval, StrOptions
 from genesift.selectors.contrast import Contrast
 
 GENE_COUNT = Interval(Integral, 1, None, closed="left")
@@ -88,6 +89,7 @@ class MahalanobisSelector(TwoClassRanker):
     ----------
     n_genes : how many to select; 50 if None, which are the t-test's genes in another order.
     criterion : how the covariance is made invertible: "shrinkage", or "pca" as published.
+    device : "auto", "cpu" or "gpu".
 
     Attributes
     ----------
@@ -97,16 +99,21 @@ class MahalanobisSelector(TwoClassRanker):
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "n_genes": [GENE_COUNT, None],
         "criterion": [CRITERIA],
+        "device": [DEVICE],
     }
 
-    def __init__(self, n_genes: int | None = None, *, criterion: str = "shrinkage") -> None:
+    def __init__(
+        self, n_genes: int | None = None, *, criterion: str = "shrinkage", device: str = "auto"
+    ) -> None:
         self.n_genes = n_genes
         self.criterion = criterion
+        self.device = device
 
     def fit(self, X: Any, y: Any) -> Self:
         contrast = Contrast.of(self._begin_fit(X, y))
         recipe = Recipe(self.criterion, means_only=True)
-        self._rank_by_search(contrast, recipe.search(contrast.data, contrast.positive))
+        with on_device(self.device):
+            self._rank_by_search(contrast, recipe.search(contrast.data, contrast.positive))
         self.support_ = self._top(self.n_genes or RANKING_CUT)
         return self
 

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from genesift.inference.gene_search import Recipe, Search, best_size
 from genesift.inference.pair_fdr import q_values
 from genesift.inference.pair_screen import DEPTH, PairScreen, can_correlate
+from genesift.inference.runtime import on_device
 from genesift.models.bhattacharyya import error_bound
 from genesift.models.correlation import Floats
 from genesift.notices import InputError, warn
@@ -45,6 +46,7 @@ class BayesErrorSelector(TwoClassMixin, TwoClassRanker):
     max_pairs : the most candidate pairs to take; 0 skips the screen.
     permutations : how many give the candidates their q; "auto" takes 2 / `fdr` − 1, and at least 39.
         0 leaves q empty and changes nothing else, which suits cross-validation.
+    device : "auto", "cpu" or "gpu".
     random_state : seeds the inner folds and the permutations. The ranking depends on neither.
 
     Attributes
@@ -74,6 +76,7 @@ class BayesErrorSelector(TwoClassMixin, TwoClassRanker):
         fdr: float = 0.05,
         max_pairs: int = 25,
         permutations: int | str = "auto",
+        device: str = "auto",
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.n_genes = n_genes
@@ -82,6 +85,7 @@ class BayesErrorSelector(TwoClassMixin, TwoClassRanker):
         self.fdr = fdr
         self.max_pairs = max_pairs
         self.permutations = permutations
+        self.device = device
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -91,12 +95,13 @@ class BayesErrorSelector(TwoClassMixin, TwoClassRanker):
         self._refuse_excess(len(contrast.names))
         permutations = count_permutations(self.permutations, self.fdr)
         recipe = Recipe(self.criterion, self.fdr, self.max_pairs)
-        found = recipe.search(contrast.data, contrast.positive)
-        self._report_screen(contrast, found)
-        self._rank_by_search(contrast, found)
+        with on_device(self.device):
+            found = recipe.search(contrast.data, contrast.positive)
+            self._report_screen(contrast, found)
+            self._rank_by_search(contrast, found)
+            self._list_pairs(contrast, found, permutations)
+            self.n_genes_ = min(self._choose_size(contrast, recipe), len(found.order))
         self.bound_ = error_bound(found.distances, contrast.positive)
-        self._list_pairs(contrast, found, permutations)
-        self.n_genes_ = min(self._choose_size(contrast, recipe), len(found.order))
         self.classifier_ = found.classifier(contrast.data.values.T, contrast.positive, self.n_genes_)
         self.support_ = self._top(self.n_genes_)
         return self

@@ -2,4 +2,6 @@
 
 from sklearn.utils._param_validation import Interval, StrOptions, validate_params
 
-__all__ = ["Interval", "StrOptions", "validate_params"]
+__all__ = ["DEVICE", "Interval", "StrOptions", "validate_params"]
+
+DEVICE = StrOptions({"auto", "cpu", "gpu"})

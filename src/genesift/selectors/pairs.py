@@ -9,9 +9,10 @@ from sklearn.utils import check_random_state
 
 from genesift.inference.pair_fdr import permutations_for, q_values
 from genesift.inference.pair_screen import DEPTH, PairScreen, can_correlate
+from genesift.inference.runtime import on_device
 from genesift.models.correlation import PROFILES
 from genesift.notices import InputError, warn
-from genesift.selectors.constraints import Interval, StrOptions, validate_params
+from genesift.selectors.constraints import DEVICE, Interval, StrOptions, validate_params
 from genesift.selectors.contrast import Contrast
 from genesift.selectors.study import gather_study
 
@@ -21,6 +22,7 @@ MOST_PERMUTATIONS = 20_000
 SCREEN_CONSTRAINTS: dict[str, list[Any]] = {
     "fdr": [Interval(Real, 0, 1, closed="right")],
     "correlation": [StrOptions(set(PROFILES))],
+    "device": [DEVICE],
     "random_state": ["random_state"],
 }
 
@@ -42,6 +44,7 @@ def differential_correlation(
     max_pairs: int | None = None,
     permutations: int | str = "auto",
     groups: Any = None,
+    device: str = "auto",
     random_state: int | np.random.RandomState | None = 0,
 ) -> pd.DataFrame:
     """Test every pair of genes for a correlation that differs between the two classes of y.
@@ -54,6 +57,7 @@ def differential_correlation(
     max_pairs : return only this many of the strongest. A million is the most in any case.
     permutations : how many; "auto" takes 2 / `fdr` − 1, and at least 39.
     groups : the patient (or batch) of each sample, which the permutations then respect.
+    device : "auto", "cpu" or "gpu".
 
     Returns
     -------
@@ -70,8 +74,9 @@ def differential_correlation(
         warn(nothing_to_screen(correlation))
     shuffles = contrast.shuffles(count, check_random_state(random_state))
     for depth in DEPTHS:
-        pairs = screen.strongest(depth, expected_by_chance=depth)
-        q = q_values(contrast.data, pairs, shuffles, ceiling=fdr)
+        with on_device(device):
+            pairs = screen.strongest(depth, expected_by_chance=depth)
+            q = q_values(contrast.data, pairs, shuffles, ceiling=fdr)
         passing = np.count_nonzero(q <= fdr)
         may_be_more = 0 < passing == len(pairs) and depth < screen.n_tested
         if not may_be_more or (max_pairs is not None and passing >= max_pairs):

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import check_cv
 
-from genesift.inference.runtime import map_threads, worker_threads
-from genesift.models.svm import Solution
+from genesift.inference.runtime import map_threads, on_device, worker_threads
 from genesift.notices import InputError, some, warn
 from genesift.selectors.constraints import Interval
 from genesift.selectors.inner_folds import Folds, stratified_folds
 from genesift.selectors.study import Floats, Study, gather_study
 from genesift.selectors.svm_base import BaseSVM, Training, own_weights
+from genesift.selectors.svm_tuning import Path, follow
 
 
 class NetworkSVM(BaseSVM):
@@ -32,6 +32,7 @@ class NetworkSVM(BaseSVM):
     class_weight : None, "balanced", or a weight for each label.
     tol : the largest `dual_gap_` that counts as converged.
     n_genes : select only the top genes. By default all that are not zero are selected; for "l2", the top 50.
+    device : "auto", "cpu" or "gpu".
 
     Attributes
     ----------
@@ -57,6 +58,7 @@ class NetworkSVM(BaseSVM):
         class_weight: Any = None,
         tol: float = 1e-6,
         n_genes: int | None = None,
+        device: str = "auto",
     ) -> None:
         self.network = network
         self.penalty = penalty
@@ -67,12 +69,13 @@ class NetworkSVM(BaseSVM):
         self.class_weight = class_weight
         self.tol = tol
         self.n_genes = n_genes
+        self.device = device
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         study = self._begin_fit(X, y, sample_weight=sample_weight)
         training = self._training(study, self._lay_out(study))
-        with worker_threads():  # for its limit on BLAS
-            self._adopt(training, training.solve(np.array([self.alpha]), self.tol)[0], self.alpha)
+        with on_device(self.device), worker_threads():  # for its limit on BLAS
+            self._adopt(training, next(training.solve(np.array([self.alpha]), self.tol)), self.alpha)
         return self
 
 
@@ -84,7 +87,7 @@ class NetworkSVMCV(BaseSVM):
     Parameters
     ----------
     alphas : the values to try, or how many (None: 30). They then fall geometrically from one that selects
-        no gene to a hundredth of it.
+        no gene to a hundredth of it. In a large study they end early, once the folds show overfitting.
     cv : the number of stratified folds, a scikit-learn splitter, or pairs of training and test rows.
     random_state : shuffles the folds when `cv` is a number.
 
@@ -116,6 +119,7 @@ class NetworkSVMCV(BaseSVM):
         class_weight: Any = None,
         tol: float = 1e-6,
         n_genes: int | None = None,
+        device: str = "auto",
         random_state: Any = None,
     ) -> None:
         self.network = network
@@ -128,6 +132,7 @@ class NetworkSVMCV(BaseSVM):
         self.class_weight = class_weight
         self.tol = tol
         self.n_genes = n_genes
+        self.device = device
         self.random_state = random_state
 
     def fit(
@@ -151,7 +156,7 @@ class NetworkSVMCV(BaseSVM):
         own = own_weights(study)
         class_weights = self._class_weights(study.y, own)
 
-        def mistakes(training: Training, path: list[Solution], X: Floats, y: Any, weights: Any) -> Floats:
+        def mistakes(training: Training, path: Path, X: Floats, y: Any, weights: Any) -> Floats:
             """The weight of the misclassified samples at each alpha, then that of all samples."""
             coefficients, intercepts = training.coefficients(path)
             positive = y == self.classes_[1]
@@ -159,19 +164,29 @@ class NetworkSVMCV(BaseSVM):
             weights = weights * class_weights[positive.astype(np.intp)]
             return np.append(weights @ wrong, weights.sum())
 
-        def work(fold: Any) -> Any:
-            if fold is None:
-                return whole.solve(self.alphas_, self.tol)
-            training, test = self._training(study, penalty, fold[0]), fold[1]
-            path = training.solve(self.alphas_, self.tol)
-            return mistakes(training, path, study.X[test], study.y[test], own[test]), max(s.gap for s in path)
+        trainings = map_threads(lambda fold: self._training(study, penalty, fold[0]), folds)
 
-        path, *results = map_threads(work, [None, *folds])
+        def in_folds(paths: list[Path]) -> Floats:
+            return np.array(
+                [
+                    mistakes(training, path, study.X[test], study.y[test], own[test])
+                    for training, path, (_, test) in zip(trainings, paths[1:], folds, strict=True)
+                ]
+            )
+
+        may_end_early = folds and np.ndim(self.alphas) == 0
+        with on_device(self.device):
+            paths = follow(
+                [training.solve(self.alphas_, self.tol) for training in (whole, *trainings)],
+                (lambda paths: in_folds(paths)[:, :-1].sum(axis=0)) if may_end_early else None,
+            )
+        path, self.alphas_ = paths[0], self.alphas_[: len(paths[0])]
         self.coef_path_, self.intercept_path_ = whole.coefficients(path)
-        if X_tune is not None:
+        if folds:
+            counts = in_folds(paths)
+        else:
             tuning = self._tuning_set(X_tune, y_tune)
-            results = [(mistakes(whole, path, tuning.X, tuning.y, 1.0), max(s.gap for s in path))]
-        counts = np.array([result[0] for result in results])
+            counts = mistakes(whole, path, tuning.X, tuning.y, 1.0)[None]
         self.fold_errors_ = counts[:, :-1] / np.maximum(counts[:, -1:], np.finfo(float).tiny)
         self.tuning_errors_ = counts[:, :-1].sum(axis=0) / counts[:, -1].sum()
         # An alpha can keep genes in the folds and none on all samples. That fit does no better than a guess.
@@ -182,7 +197,7 @@ class NetworkSVMCV(BaseSVM):
         self.alpha_ = float(self.alphas_[best])
         self._adopt(whole, path[best], self.alpha_)
         self.coef_path_[best] = self.coef_
-        if (gap := max(result[1] for result in results)) > self.tol:
+        if (gap := max(solution.gap for each in paths for solution in each)) > self.tol:
             warn(f"Some fits used for tuning did not converge (gap {gap:.1e}), so alpha may be ill chosen.")
         if not self.coef_.any():
             warn("No gene is selected: in tuning, no alpha did better than one that leaves every gene out.")

@@ -1,5 +1,6 @@
 """What the SVM with a given alpha and the tuned one share."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar
@@ -19,7 +20,7 @@ from genesift.models.svm import HingeProblem, Solution
 from genesift.network.penalties import Penalty
 from genesift.notices import Change, InputError, some, warn
 from genesift.selectors.base import RANKING_CUT, GeneSelector, TwoClassMixin
-from genesift.selectors.constraints import Interval, StrOptions
+from genesift.selectors.constraints import DEVICE, Interval, StrOptions
 from genesift.selectors.predictors import Linear, Predictor
 from genesift.selectors.study import Floats, Scaling, Study, two_classes
 from genesift.selectors.svm_layout import DEGREE_POWERS, PENALTIES, Layout
@@ -38,7 +39,7 @@ class Training:
         top = null_alpha(self.problem) if self.is_sparse else saturating_alpha(self.problem)
         return (top or 1.0) * np.geomspace(1, 0.01 if self.is_sparse else 0.001, count)
 
-    def solve(self, alphas: Floats, tol: float) -> list[Solution]:
+    def solve(self, alphas: Floats, tol: float) -> Iterator[Solution]:
         return (solve_path if self.is_sparse else solve_ridge_path)(self.problem, alphas, tol)
 
     def coefficients(self, solutions: list[Solution]) -> tuple[Floats, Floats]:
@@ -60,6 +61,7 @@ class BaseSVM(TwoClassMixin, GeneSelector):
         "class_weight": [StrOptions({"balanced"}), dict, None],
         "tol": [Interval(Real, 1e-10, 0.1, closed="both")],
         "n_genes": [Interval(Integral, 1, None, closed="left"), None],
+        "device": [DEVICE],
     }
     network: Any
     penalty: str
@@ -69,6 +71,7 @@ class BaseSVM(TwoClassMixin, GeneSelector):
     class_weight: Any
     tol: float
     n_genes: int | None
+    device: str
 
     def decision_function(self, X: Any) -> Floats:
         """Positive for `classes_[1]`."""

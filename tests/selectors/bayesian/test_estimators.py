@@ -77,7 +77,7 @@ def test_the_mean_correction_cuts_the_noise_and_keeps_the_fit(study, monkeypatch
             return model.fit(study.X[:20], study.y[:20]).coef_
 
     corrected = means(0, 100)
-    monkeypatch.setattr(sampling, "_mean_correction", lambda X, draws: np.zeros(X.shape[1]))
+    monkeypatch.setattr(sampling.Problem, "unseen", lambda self, effects: 0 * effects)
     plain, reference = means(0, 100), means(1, 10_000)
     assert np.linalg.norm(corrected - reference) < 0.7 * np.linalg.norm(plain - reference)
     assert np.ptp(study.X[:20] @ (corrected - plain)) < 1e-3

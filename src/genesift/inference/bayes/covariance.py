@@ -79,22 +79,24 @@ class BySamples(Covariance):
 
 
 class ByGenes(Covariance):
-    def __init__(self, model: Regression, variance: Array) -> None:
-        super().__init__(model, variance)
-        self.design = model.design
-
     def _without_identity(self, log_odds: Array) -> Array:
         deviation = jnp.sqrt(self.prior_variance(log_odds))
         return self.model.cross_products * jnp.outer(deviation, deviation)
 
     def quadratic(self, log_odds: Array, lower: Array, vectors: Array) -> Array:
-        moments = jnp.sqrt(self.prior_variance(log_odds))[:, None] * (vectors.T @ self.design).T
-        explained = solve_triangular(lower, moments, lower=True)
+        # In float64, because the two terms nearly cancel when R² is close to 1.
+        genes = jnp.stack([column_products(vector, self.model.X) for vector in vectors.T], axis=1)
+        moments = jnp.concatenate([genes, self.model.fixed.T @ vectors])
+        explained = solve_triangular(
+            lower, jnp.sqrt(self.prior_variance(log_odds))[:, None] * moments, lower=True
+        )
         return vectors.T @ vectors - explained.T @ explained
 
     def solve(self, log_odds: Array, lower: Array, residual: Array) -> Array:
-        return residual - row_products(self.design, self.regress(log_odds, lower, residual))
+        genes, fixed = jnp.split(self.regress(log_odds, lower, residual), [len(self.variance)])
+        gene_part = lax.optimization_barrier(row_products(self.model.X, genes.astype(jnp.float32)))
+        return residual - gene_part - self.model.fixed @ fixed
 
     def regress(self, log_odds: Array, lower: Array, residual: Array) -> Array:
         deviation = jnp.sqrt(self.prior_variance(log_odds))
-        return deviation * cho_solve((lower, True), deviation * column_products(residual, self.design))
+        return deviation * cho_solve((lower, True), deviation * self._moments(residual))

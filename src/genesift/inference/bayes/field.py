@@ -5,28 +5,33 @@ stiffness s and w = θ/√degree, cancels the coupling between its ends. Given b
 """
 
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
-from jax.typing import ArrayLike
 
 from genesift.inference.bayes.variates import laplace_variance, normal, relax_laplace_variance, uniforms
+from genesift.inference.lockstep import batchable, side_by_side
 from genesift.models.arrays import row_products, take
 from genesift.models.priors import Prior, edge_differences
 from genesift.models.regression import Regression
 
-SETTLING_STEPS = 6
+PRIOR_CHAINS = 2
 
 
 class Field(NamedTuple):
     """Given the auxiliary variables, θ ~ N(variance · pull, variance)."""
 
     scales: Array  # the variance of each θ's Laplace part
-    variance: Array
+    rigidity: Array  # the precision that each θ has from its edges and the ridge
     pull: Array  # each node's summed edge noise, over √degree
     stiffness: Array  # in the layout of the incidence table
+
+    @property
+    def variance(self) -> Array:
+        return 1 / (1 / self.scales + self.rigidity)
 
 
 def field_shapes(prior: Prior) -> dict[str, int | tuple[int, ...]]:
@@ -35,10 +40,17 @@ def field_shapes(prior: Prior) -> dict[str, int | tuple[int, ...]]:
     return {"scales": (2, n_nodes), "edges": n_edges, "fusion": (2, n_edges * prior.fused)}
 
 
+def blank_field(prior: Prior, scales: np.ndarray) -> Field:
+    """Where a chain starts; `draw_field` reads only the scales."""
+    nothing: Any = np.zeros_like(prior.ridge)
+    stiffness: Any = np.zeros(prior.incidence.edge.shape, np.float32)
+    return Field(nothing + scales, nothing, nothing, stiffness)
+
+
 def draw_field(
-    prior: Prior, strength: Array, effects: Array, scales: Array, renewed: ArrayLike, random: dict[str, Array]
+    prior: Prior, strength: Array, effects: Array, field: Field, random: dict[str, Array]
 ) -> Field:
-    """Given θ, draw the local scales that are `renewed`, the stiffness of fused edges and the edge noise."""
+    """Draw the local scales, the stiffness of fused edges and the edge noise, given θ."""
     strength = strength.astype(jnp.float32)
     stiffness = strength * prior.weights
     if prior.fused:
@@ -52,10 +64,15 @@ def draw_field(
     # A node's stiffness over its degree is just the strength, unless the edges have scales of their own.
     linked = prior.inverse_root_degree > 0
     coupling = _at_nodes(prior, stiffness) * prior.inverse_root_degree if prior.fused else strength * linked
-    scales = jnp.where(renewed, relax_laplace_variance(effects, scales, random["scales"]), scales)
-    precision = 1 / scales + 2 * coupling + strength * prior.ridge
+    scales = relax_laplace_variance(effects, field.scales, random["scales"])
     pull = _at_nodes(prior, _edge_means(prior, stiffness, effects) + take(noise, prior.incidence.edge))
-    return Field(scales, 1 / precision, pull, stiffness)
+    return Field(scales, 2 * coupling + strength * prior.ridge, pull, stiffness)
+
+
+def redraw_scales(field: Field, effects: Array, nodes: Array, uniform: Array) -> Field:
+    """Draw the local scales of some nodes, given θ."""
+    scales = relax_laplace_variance(effects[nodes], field.scales[nodes], uniform)
+    return field._replace(scales=field.scales.at[nodes].set(scales))
 
 
 def reflect_field(prior: Prior, field: Field, effects: Array) -> Field:
@@ -64,7 +81,7 @@ def reflect_field(prior: Prior, field: Field, effects: Array) -> Field:
     return field._replace(pull=2 * mean - field.pull)
 
 
-def settle(prior: Prior, field: Field, mean: Array) -> Array:
+def settle(prior: Prior, field: Field, mean: Array, steps: Array) -> Array:
     """From the mean of θ given the field, an estimate of its posterior mean with less of the edges' noise.
 
     Each step replaces the edge noise by its expectation and keeps what the data add, which adds no bias.
@@ -74,7 +91,7 @@ def settle(prior: Prior, field: Field, mean: Array) -> Array:
     def step(_: Array, mean: Array) -> Array:
         return from_data + field.variance * _at_nodes(prior, _edge_means(prior, field.stiffness, mean))
 
-    return lax.fori_loop(0, SETTLING_STEPS, step, mean)
+    return lax.fori_loop(0, steps, step, mean)
 
 
 def draw_from_field(field: Field, uniform: Array) -> Array:
@@ -101,27 +118,28 @@ def with_unit_variance(model: Regression) -> Regression:
     if model.published or model.strength == 0:
         return model
     sweeps = min(max(2_000_000 // (len(model.prior.ridge) + len(model.prior.weights)), 250), 20_000)
-    total = float(_mean_square(model.prior, model.X, model.strength, sweeps))
+    field = blank_field(model.prior, np.ones(1, np.float32))
+
+    def chain(number: int) -> float:
+        arrays = model.prior, model.X, np.float32(model.strength), field, np.uint32(number)
+        return float(_mean_square(*arrays, sweeps // PRIOR_CHAINS))
+
+    total = np.mean(list(side_by_side(chain, range(PRIOR_CHAINS))))
     return replace(model, unit_variance=total / (model.outcome.present.sum() - 1))
 
 
-@jax.jit
-def _mean_square(prior: Prior, X: Array, strength: Array, sweeps: Array) -> Array:
+@partial(batchable, counters=1)
+def _mean_square(prior: Prior, X: Array, strength: Array, field: Field, chain: Array, sweeps: Array) -> Array:
     burn_in = 50
 
-    def sweep(index: Array, carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
-        effects, scales, total = carry
-        key = jnp.zeros(2, jnp.uint32).at[0].set(index.astype(jnp.uint32))
+    def sweep(index: Array, carry: tuple[Array, Field, Array]) -> tuple[Array, Field, Array]:
+        effects, field, total = carry
+        key = jnp.stack([index.astype(jnp.uint32), chain])
         random = uniforms(key, effects=len(effects), **field_shapes(prior))
-        field = draw_field(prior, strength, effects, scales, True, random)
+        field = draw_field(prior, strength, effects, field, random)
         effects = draw_from_field(field, random["effects"])
         field = reflect_field(prior, field, effects)
         effects = 2 * field.variance * field.pull - effects
-        return (
-            effects,
-            field.scales,
-            total + (index >= burn_in) * jnp.sum(row_products(X, effects) ** 2) / sweeps,
-        )
+        return effects, field, total + (index >= burn_in) * jnp.sum(row_products(X, effects) ** 2) / sweeps
 
-    start = jnp.zeros_like(prior.ridge), jnp.ones_like(prior.ridge), jnp.float32(0)
-    return lax.fori_loop(0, burn_in + sweeps, sweep, start)[2]
+    return lax.fori_loop(0, burn_in + sweeps, sweep, (jnp.zeros_like(prior.ridge), field, jnp.float32(0)))[2]

@@ -11,9 +11,11 @@ from genesift.inference.bayes.chains import Kernel, Tick
 from genesift.inference.bayes.covariance import ByGenes, BySamples, weighted_gram
 from genesift.inference.bayes.field import (
     Field,
+    blank_field,
     draw_field,
     draw_from_field,
     field_shapes,
+    redraw_scales,
     reflect_field,
     settle,
 )
@@ -32,17 +34,19 @@ from genesift.models.regression import (
     total_scale,
 )
 
-MOST_REFLECTIONS = 3
+CHEAP_STEPS = 6  # of a walk whose density is quick to evaluate
+REFLECTIONS = (2, 3, 2)
+PERIOD = 4  # sweeps between renewals of the whole field, and one more for each 100 samples
+SETTLING_STEPS = 6
 FOCUS = 96  # genes whose scales are renewed in every sweep
 
 
 class State(NamedTuple):
     at: Parameters
-    scales: Array
-    variance: Array  # of θ given the field
-    gram: Array  # X·diag(variance)·Xᵀ; empty if there are more samples than genes
+    field: Field
+    gram: Array  # X·diag(field.variance)·Xᵀ; empty if there are more samples than genes
     estimate: Array  # the running mean of a quantity with β's posterior mean, and much less noise
-    count: Array  # of the sweeps in that mean; it starts again after warm-up
+    counted: Array  # the number of sweeps in that mean; it starts again after warm-up
     response: Array  # in units of the noise
     step_sizes: dict[str, Array]
 
@@ -62,19 +66,11 @@ def start(rng: np.random.Generator, model: Regression) -> State:
         log_strength,
     )
     response = outcome.value / np.exp(log_noise) + outcome.side * rng.exponential(size=len(outcome.side))
-    step_sizes: Any = dict.fromkeys(("collapsed", "given_effects", "strength"), 1.0)
+    step_sizes: Any = dict.fromkeys(("collapsed", "given_effects", "strength"), 0.3)
     nothing: Any = np.zeros_like(values[0])
-    gram: Any = np.zeros((len(response) * (model.design is None),) * 2)
-    return State(
-        Parameters(*values),
-        np.abs(values[0]) + 1,
-        nothing,
-        gram,
-        nothing,
-        np.float32(0),
-        response,
-        step_sizes,
-    )
+    field = blank_field(model.prior, np.abs(values[0]) + 1)
+    gram: Any = np.zeros((len(response) * (model.cross_products is None),) * 2)
+    return State(Parameters(*values), field, gram, nothing, nothing[0], response, step_sizes)
 
 
 def step(key: Array, state: State, model: Regression, tick: Tick) -> State:
@@ -83,21 +79,24 @@ def step(key: Array, state: State, model: Regression, tick: Tick) -> State:
     n_samples, n_nodes = model.X.shape
     random = variates.uniforms(
         key,
-        **field_shapes(model.prior),
+        focus=(2, len(tick.plan)),
         effects=n_nodes,
         samples=(2, n_samples),
         fixed=model.fixed.shape[1],
-        walks=(2, 4, 3),
-        collapsed=(1 + _proposals(model), 3),
+        walks=(2, 3 + CHEAP_STEPS),
+        collapsed=3 + _proposals(model),
     )
-    if model.published:
-        state = _update_strength(state, model, tick, random["walks"][0])
-    state, field, covariance = _update_field(state, model, tick, random)
+    state = _update_field(key, state, model, tick, random)
+    field = state.field
+    by_samples = model.cross_products is None
+    covariance = (
+        BySamples(model, field.variance, state.gram) if by_samples else ByGenes(model, field.variance)
+    )
     field_part = row_products(model.X, field.variance * field.pull).astype(jnp.float64)
     state, lower = _update_scales(state, covariance, field_part, tick, random["collapsed"])
     bound = outcome.value * jnp.exp(-state.at.log_noise)
-    state = _draw_effects(state, covariance, lower, field, field_part, random)
-    state = _reflect_effects(state, covariance, lower, field, tick)
+    state = _draw_effects(state, covariance, lower, field_part, random)
+    state = _reflect_effects(state, covariance, lower, tick)
     if not outcome.has_bounds:
         return state._replace(response=bound)
     gene_part = row_products(model.X, state.at.effects)
@@ -108,17 +107,20 @@ def step(key: Array, state: State, model: Regression, tick: Tick) -> State:
 
 
 def _proposals(model: Regression) -> int:
-    """How many values of R² a sweep tries. Each takes a factorisation, which may cost many passes over X."""
-    cost = min(model.X.shape) ** 3 / model.X.size
-    return 6 if cost < 3 else 3 if cost < 50 else 1
+    """How many values of R² to try with the effects integrated out. Each takes a factorisation.
+
+    Where that costs many passes over X, classes rely on the update of R² given the effects.
+    """
+    is_cheap = min(model.X.shape) ** 3 < 50 * model.X.size
+    return CHEAP_STEPS if is_cheap else 3 * model.outcome.has_exact
 
 
 def _walk(
     state: State, name: str, parameter: str, weigh: Any, tick: Tick, uniform: Array
 ) -> tuple[State, Any]:
     step_size = state.step_sizes[name]
-    position, kept, acceptance = variates.metropolis(weigh, getattr(state.at, parameter), step_size, uniform)
-    step_sizes = state.step_sizes | {name: variates.adapt(step_size, acceptance, tick.adaptation)}
+    position, kept, excess = variates.walk(weigh, getattr(state.at, parameter), step_size, uniform)
+    step_sizes = state.step_sizes | {name: variates.adapt(step_size, excess, tick.adaptation)}
     return state._replace(at=state.at._replace(**{parameter: position}), step_sizes=step_sizes), kept
 
 
@@ -132,29 +134,33 @@ def _update_strength(state: State, model: Regression, tick: Tick, uniform: Array
     return _walk(state, "strength", "log_strength", weigh, tick, uniform)[0]
 
 
-def _update_field(
-    state: State, model: Regression, tick: Tick, random: dict[str, Array]
-) -> tuple[State, Field, BySamples | ByGenes]:
+def _update_field(key: Array, state: State, model: Regression, tick: Tick, random: dict[str, Array]) -> State:
     """The field given θ.
 
-    New scales for all genes need a new Gram matrix, which costs more than the rest of a sweep. So most sweeps
-    renew only those of the genes in the plan.
+    A new field needs a new Gram matrix and a random number for every edge, which cost more than the rest of
+    a sweep. So most sweeps renew only the scales of the genes in the plan.
     """
-    effects, n_nodes = state.at.effects, len(state.scales)
-    is_lazy = model.design is None and not (model.prior.fused or model.published)
-    renews_all = tick.sweep % (4 + len(model.X) // 100) == 0 if is_lazy else True
-    renewed = jnp.full(n_nodes, renews_all).at[tick.plan].set(True)
-    field = draw_field(model.prior, jnp.exp(state.at.log_strength), effects, state.scales, renewed, random)
-    if model.design is not None:
-        return state._replace(scales=field.scales), field, ByGenes(model, field.variance)
-    changed, change = model.X[:, tick.plan], (field.variance - state.variance)[tick.plan]
-    gram = lax.cond(
-        renews_all,
-        lambda: weighted_gram(model.X, field.variance),
-        lambda: state.gram + product(changed * change, changed.T),
-    )
-    state = state._replace(scales=field.scales, variance=field.variance, gram=gram)
-    return state, field, BySamples(model, field.variance, gram)
+    has_gram = model.cross_products is None
+
+    def renew_all(state: State) -> State:
+        if model.published:
+            state = _update_strength(state, model, tick, random["walks"][0])
+        numbers = variates.uniforms(~key, **field_shapes(model.prior))
+        field = draw_field(
+            model.prior, jnp.exp(state.at.log_strength), state.at.effects, state.field, numbers
+        )
+        return state._replace(
+            field=field, gram=weighted_gram(model.X, field.variance) if has_gram else state.gram
+        )
+
+    def renew_focus(state: State) -> State:
+        field = redraw_scales(state.field, state.at.effects, tick.plan, random["focus"])
+        columns, change = model.X[:, tick.plan], (field.variance - state.field.variance)[tick.plan]
+        return state._replace(field=field, gram=state.gram + product(columns * change, columns.T))
+
+    if not has_gram:
+        return renew_all(state)
+    return lax.cond(tick.sweep % (PERIOD + len(model.X) // 100) == 0, renew_all, renew_focus, state)
 
 
 def _update_scales(
@@ -209,14 +215,13 @@ def _draw_effects(
     state: State,
     covariance: BySamples | ByGenes,
     lower: Array,
-    field: Field,
     field_part: Array,
     random: dict[str, Array],
 ) -> State:
     """An exact draw of the coefficients (Bhattacharya's method), which then move with the latent values."""
     model, log_odds = covariance.model, state.at.log_odds
     point = state.at._replace(
-        effects=draw_from_field(field, random["effects"]),
+        effects=draw_from_field(state.field, random["effects"]),
         fixed=model.fixed_deviation * variates.normal(random["fixed"]),
     )
     noisy = state.response + variates.normal(random["samples"][0])
@@ -234,15 +239,13 @@ def _draw_effects(
     return state._replace(at=_shifted(covariance, lower, point, residual))
 
 
-def _reflect_effects(
-    state: State, covariance: BySamples | ByGenes, lower: Array, field: Field, tick: Tick
-) -> State:
+def _reflect_effects(state: State, covariance: BySamples | ByGenes, lower: Array, tick: Tick) -> State:
     """Mirror the edge noise and the coefficients in turn.
 
     This rotates them at constant density, which carries smooth patterns over the network much further than
     Gibbs steps do. The number of reflections cycles, so that no pattern is always brought back to its start.
     """
-    model, at = covariance.model, state.at
+    model, at, field = covariance.model, state.at, state.field
 
     def reflect(_: Array, carry: tuple[Array, ...]) -> tuple[Array, ...]:
         effects, fixed, pull, _ = carry
@@ -251,15 +254,20 @@ def _reflect_effects(
         mean = _shifted(covariance, lower, centre, state.response - _predictor_at(model, centre))
         return 2 * mean.effects - effects, 2 * mean.fixed - fixed, pull, mean.effects
 
-    reflections = 1 + tick.sweep % MOST_REFLECTIONS if len(model.prior.weights) > 1 else 1
+    reflections = jnp.array(REFLECTIONS)[tick.sweep % len(REFLECTIONS)] if len(model.prior.weights) > 1 else 1
     effects, fixed, pull, mean = lax.fori_loop(
         0, reflections, reflect, (at.effects, at.fixed, field.pull, at.effects)
     )
     scale = jnp.exp(at.log_noise) * gain_at(model, at.log_odds)
-    estimate = scale.astype(jnp.float32) * settle(model.prior, field._replace(pull=pull), mean)
-    count = jnp.where(tick.sweep == tick.warmup, 0, state.count) + 1
-    estimate = state.estimate + (estimate - state.estimate) / count
-    return state._replace(at=at._replace(effects=effects, fixed=fixed), estimate=estimate, count=count)
+    # On a dense network settling would take most of the time, so there only some sweeps count.
+    counts = (tick.sweep - tick.warmup) % (1 + 10 * len(model.prior.weights) // model.X.size) == 0
+    field = field._replace(pull=pull)
+    estimate = scale.astype(jnp.float32) * settle(model.prior, field, mean, counts * SETTLING_STEPS)
+    count = jnp.where(tick.sweep == tick.warmup, 0, state.counted) + counts
+    estimate = state.estimate + counts * (estimate - state.estimate) / jnp.maximum(count, 1)
+    return state._replace(
+        at=at._replace(effects=effects, fixed=fixed), field=field, estimate=estimate, counted=count
+    )
 
 
 def _update_odds_given_effects(

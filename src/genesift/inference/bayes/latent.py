@@ -8,7 +8,7 @@ from jax import Array, lax
 from genesift.inference.bayes.variates import SMALLEST_UNIFORM, normal_above
 from genesift.models.likelihood import normal_tail
 
-REFLECTIONS = 12  # must be even
+REFLECTIONS = 8  # must be even
 
 
 def draw_past_bound(mean: Array, bound: Array, side: Array, uniform: Array) -> Array:

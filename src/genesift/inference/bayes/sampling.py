@@ -20,10 +20,13 @@ from genesift.models.priors import Prior, PriorKind
 from genesift.models.regression import Regression
 from genesift.network.atoms import atoms_of
 from genesift.network.graph import GeneGraph
+from genesift.notices import InputError
 
 HYPERPARAMETERS = ("signal_fraction", "sigma", "strength", "n_atoms", "slab")
 # The modules sampler starts again with twice the slots if more than this share of its draws fill them.
 FIRST_CAPACITY, CROWDED = 20, 0.005
+# A draw of NUTS takes up to a thousand passes over the genes and edges.
+NUTS_LIMITS = {"genes": 10_000, "values and edges": 2_000_000}
 
 
 @dataclass(frozen=True)
@@ -79,11 +82,12 @@ def sample_dense(
     problem: Problem, kind: PriorKind, strength: float | None, sampler: str, settings: Settings
 ) -> Posterior:
     """`strength=None` asks for the paper's hyperpriors."""
+    if sampler == "nuts":
+        _refuse_large(problem)
     model = Regression.of(
         problem.X, problem.covariates, problem.outcome, Prior.of(kind, problem.graph), strength
     )
-    with jax.enable_x64(True):
-        model = with_unit_variance(model)
+    model = with_unit_variance(model)
     schedule = settings.schedule(chains=4, warmup=1000 if sampler == "nuts" else 100, kept=4000)
     kernel = GIBBS
     if sampler == "nuts":
@@ -97,6 +101,8 @@ def sample_dense(
         beta = draws["beta"][..., : len(varies)]
         means = beta.mean(axis=(0, 1), dtype=np.float64)
         if kernel is GIBBS:
+            # With many genes each mean is tiny beside its spread, so the draws' own means would rank the
+            # genes differently for each seed. The shift to the kernel's estimate changes no likelihood.
             correction[:] = problem.unseen(mean_effects(run.states)[: len(varies)] - means)
             means += correction
         reported = problem.select(np.abs(means) * varies, None)
@@ -156,6 +162,16 @@ def pointwise_log_likelihood(outcome: Outcome, predictor: np.ndarray, noise: np.
     unpadded = jax.tree.map(lambda column: column[: predictor.shape[2]], outcome)
     with jax.enable_x64(True):
         return np.array(jax.jit(log_likelihood)(unpadded, predictor, noise))
+
+
+def _refuse_large(problem: Problem) -> None:
+    sizes = problem.X.shape[1], problem.X.size + len(problem.graph.heads)
+    for size, (what, limit) in zip(sizes, NUTS_LIMITS.items(), strict=True):
+        if size > limit:
+            raise InputError(
+                f"NUTS would take hours on {size:,} {what}; its limit is {limit:,}. "
+                "Use the sampler 'gibbs', or cross-check it on a part of the genes."
+            )
 
 
 def _watched(draws: Draws) -> list[np.ndarray]:

@@ -1,6 +1,5 @@
 """The kernel of the modules prior: atoms are swapped, added and dropped one at a time."""
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
@@ -36,7 +35,9 @@ class State(NamedTuple):
 
 
 def plan(model: ModuleModel, states: State) -> Pool:
-    return Pool.of(states.usage.sum(axis=0), round_up(int(CANDIDATES_PER_SLOT * model.capacity), 16))
+    return Pool.of(
+        np.asarray(states.usage).sum(axis=0), round_up(int(CANDIDATES_PER_SLOT * model.capacity), 16)
+    )
 
 
 def start(rng: np.random.Generator, model: ModuleModel) -> State:
@@ -47,9 +48,8 @@ def start(rng: np.random.Generator, model: ModuleModel) -> State:
     atoms[:count] = rng.choice(usable, count, replace=False)
     n_samples, n_fixed = model.fixed.shape
     values: Any = atoms, np.zeros(model.capacity), np.int32(count), np.zeros(n_fixed), np.zeros(n_samples)
-    scales: Any = 0.0, 0.5 if model.outcome.has_exact else 1.0, 0.2
-    usage: Any = np.zeros_like(model.log_share)
-    return State(*values, *scales, usage)
+    rest: Any = 0.0, 0.5 if model.outcome.has_exact else 1.0, 0.05, np.zeros_like(model.log_share)
+    return State(*values, *rest)
 
 
 def step(key: Array, state: State, model: ModuleModel, tick: Tick) -> State:
@@ -59,9 +59,11 @@ def step(key: Array, state: State, model: ModuleModel, tick: Tick) -> State:
         slots=(SLOT_UPDATES, 6 + len(tick.plan.sizes)),
         joint=1 + len(state.fixed) + model.capacity,
         slab=int(2 * SLAB_PRIOR[0]) + model.capacity,
-        noise=(4, 3),
+        noise=3 + 4,
     )
-    state, (seen, chances) = lax.scan(partial(_update_slot, model, tick.plan), state, random["slots"])
+    state, (seen, chances) = lax.scan(
+        lambda now, uniform: _update_slot(model, tick.plan, now, uniform), state, random["slots"]
+    )
     state = state._replace(usage=state.usage.at[seen].add(chances, mode="promise_in_bounds"))
     state = _update_coefficients(state, model, random["joint"])
     return _update_scales(state, model, tick, random) if model.outcome.has_exact else state
@@ -90,7 +92,7 @@ def _update_slot(
     vacancy = Vacancy(*(value.astype(jnp.float32) for value in (base, noise, state.slab)))
     candidates = pool.candidates(old_atom, was_full, uniform[6:])
     log_priors = (
-        jnp.where(take(model.is_module, candidates), *log_odds[::-1].astype(jnp.float32))
+        jnp.where(take(model.is_module, candidates), log_odds[1], log_odds[0]).astype(jnp.float32)
         + take(model.log_share, candidates)
         + jnp.log(pool.sizes.astype(jnp.float32))
     )
@@ -155,7 +157,7 @@ def _update_coefficients(state: State, model: ModuleModel, uniform: Array) -> St
 
 
 def _update_scales(state: State, model: ModuleModel, tick: Tick, random: dict[str, Array]) -> State:
-    """The slab from its inverse gamma conditional, as a ratio to a chi-square; the noise by a random walk."""
+    """The slab from its inverse gamma conditional, as a ratio to a chi-square; the noise by a walk."""
     shape, rate = SLAB_PRIOR
     counted = jnp.arange(len(random["slab"])) < 2 * shape + state.n_atoms
     chi_square = jnp.sum(counted * variates.normal(random["slab"]) ** 2)
@@ -165,8 +167,8 @@ def _update_scales(state: State, model: ModuleModel, tick: Tick, random: dict[st
         fit = jnp.sum(log_likelihood(model.outcome, state.predictor, jnp.exp(log_noise)))
         return fit + log_noise_prior(log_noise), None
 
-    log_noise, _, acceptance = variates.metropolis(weigh, state.log_noise, state.noise_step, random["noise"])
-    noise_step = variates.adapt(state.noise_step, acceptance, tick.adaptation)
+    log_noise, _, excess = variates.walk(weigh, state.log_noise, state.noise_step, random["noise"])
+    noise_step = variates.adapt(state.noise_step, excess, tick.adaptation)
     return state._replace(slab=slab, log_noise=log_noise, noise_step=noise_step)
 
 

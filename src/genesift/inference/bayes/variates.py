@@ -1,4 +1,4 @@
-"""Random numbers for the kernels, and the Metropolis pieces that they share."""
+"""Random numbers for the kernels, and the one-dimensional walk that they share."""
 
 from collections.abc import Callable
 from math import prod
@@ -10,7 +10,7 @@ import numpy as np
 from jax import Array, lax
 from jax.scipy.special import erfc
 
-TARGET_ACCEPTANCE = 0.35
+TURNS = 1.2  # in a walk of the best length
 # A logistic of this scale is the closest to a standard normal, and its heavier tails cannot trap a chain.
 LOGISTIC_SCALE = 0.58
 LARGE_VALUE = 0.7
@@ -83,43 +83,41 @@ def normal_above(bound: Array, uniform: Array) -> Array:
     return jnp.maximum(jnp.where(bound < 5.0, inverted, jnp.sqrt(rayleigh**2 - 2 * shift)), bound)
 
 
-def jump(uniform: Array) -> Array:
-    """A symmetric step of size 0.5 to 1.5. Leaving out small steps makes a random walk mix faster."""
-    return jnp.where(uniform < 0.5, -0.5 - 2 * uniform, 2 * uniform - 0.5)
-
-
 def choose(condition: Array, accepted: Any, rejected: Any) -> Any:
     return jax.tree.map(lambda new, old: jnp.where(condition, new, old), accepted, rejected)
 
 
-def metropolis(
+def walk(
     weigh: Callable[[Array, Array, Array], tuple[Array, Any]], start: Array, step_size: Array, uniform: Array
 ) -> tuple[Array, Any, Array]:
-    """Random-walk steps on one number. Returns the position, what goes with it, and the acceptance rate.
+    """Equal steps of one number across a slice under its density, turning round at the edge.
 
-    `weigh(position, is_start, spare)` gives a log weight and anything to keep with the position; `spare`
-    is a uniform number for its own use. `uniform` is (1 + steps, 3): the first pass only weighs the start,
-    so that `weigh` is compiled once.
+    A walk as long as the slice is wide ends opposite to where it began, which mixes faster than a fresh draw.
+    Returns the position, what goes with it, and by how many turns it was too long.
+
+    `weigh(position, is_start, spare)` gives a log weight and anything to keep with the position; `spare` is a
+    uniform number for its own use. `uniform` has 3 numbers and one for each step. A first pass weighs the
+    start, so that `weigh` is compiled once.
     """
+    stride = step_size * (0.8 + 0.4 * uniform[0]) * jnp.where(uniform[1] < 0.5, -1, 1)
 
-    def advance(index: Array, carry: tuple[Any, Array]) -> tuple[Any, Array]:
-        (position, weight, _), accepted = carry
+    def advance(index: Array, carry: tuple[Any, ...]) -> tuple[Any, ...]:
+        (position, _), level, turns = carry
         is_start = index == 0
-        proposal = position + jnp.where(is_start, 0.0, step_size * jump(uniform[index, 0]))
-        new_weight, kept = weigh(proposal, is_start, uniform[index, 2])
-        accept = jnp.log(uniform[index, 1]) < new_weight - weight
-        return choose(accept | is_start, (proposal, new_weight, kept), carry[0]), accepted + (
-            accept & ~is_start
-        )
+        proposal = position + jnp.where(is_start, 0.0, stride * (1 - 2 * (turns % 2)))
+        weight, kept = weigh(proposal, is_start, uniform[2 + index])
+        level = jnp.where(is_start, weight + jnp.log(uniform[2]), level)
+        inside = is_start | (weight > level)
+        return choose(inside, (proposal, kept), carry[0]), level, turns + ~inside
 
     weigh = jax.jit(weigh)  # traced once, for its shapes and for the loop
-    shapes = jax.eval_shape(weigh, start, jnp.bool_(True), uniform[0, 2])
-    weight, kept = jax.tree.map(lambda shape: jnp.zeros(shape.shape, shape.dtype), shapes)
-    initial = (start, weight, kept), jnp.zeros_like(start)
-    (position, _, kept), accepted = lax.fori_loop(0, len(uniform), advance, initial)
-    return position, kept, accepted / (len(uniform) - 1)
+    shapes = jax.eval_shape(weigh, start, jnp.bool_(True), uniform[0])
+    level, kept = jax.tree.map(lambda shape: jnp.zeros(shape.shape, shape.dtype), shapes)
+    steps = len(uniform) - 3
+    (position, kept), _, turns = lax.fori_loop(0, 1 + steps, advance, ((start, kept), level, jnp.int32(0)))
+    return position, kept, turns - min(TURNS, 0.6 * steps)
 
 
-def adapt(step_size: Array, acceptance: Array, rate: Array) -> Array:
-    """Move a step size towards the target acceptance. `rate` is 0 once warm-up is over."""
-    return step_size * jnp.exp(rate * (acceptance - TARGET_ACCEPTANCE))
+def adapt(step_size: Array, excess_turns: Array, rate: Array) -> Array:
+    """Move a step size towards walks of the right length. `rate` is 0 once warm-up is over."""
+    return step_size * jnp.exp(-rate * jnp.clip(excess_turns, -1, 2) / 2)

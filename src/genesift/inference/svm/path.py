@@ -21,13 +21,13 @@ ROUNDING = 1e-14
 SMALL = 64  # nodes; no working set is padded to fewer
 
 
-def solve_path(problem: HingeProblem, alphas: Floats, tol: float) -> list[Solution]:
+def solve_path(problem: HingeProblem, alphas: Floats, tol: float) -> Iterator[Solution]:
     """The solution at each of the decreasing alphas, with a gap of at most `tol` times the objective.
 
     If `MAX_STEPS` do not suffice, the gap is larger but still a true bound.
     """
     follower = _Follower(problem, tol)
-    return [follower.move_to(float(alpha)) for alpha in alphas]
+    return (follower.move_to(float(alpha)) for alpha in alphas)
 
 
 class _Follower:
@@ -50,7 +50,7 @@ class _Follower:
             gave_up = self.steps - before >= MAX_STEPS
             self._solve(alpha if gave_up else max(alpha, LONGEST_STRIDE * self.alpha))
         effects, intercept = self.iterate[:2]
-        return Solution(effects, intercept, self._objective(alpha), self._gap(alpha), self.steps - before)
+        return Solution(effects, intercept, self._objective(alpha), self._gap(alpha), self.margins)
 
     def _objective(self, alpha: float) -> float:
         return self.problem.hinge(self.margins) + alpha * self.size
@@ -70,7 +70,10 @@ class _Follower:
         while self.steps < last_step:
             for closed in self._candidates(Subproblem(problem, graph, sides, alpha), last_step):
                 if (crossed := sides * (self.margins - 1) < -1e-9).any():
-                    sides = np.where(crossed, 0, sides).astype(np.int8)
+                    # Those nearest to crossing would follow one by one, each at the price of a restart.
+                    nearest = np.argsort(np.where(sides == 0, np.inf, sides * (self.margins - 1)))
+                    sides = sides.copy()
+                    sides[nearest[: crossed.sum() + np.sum(sides == 0) // 8]] = 0
                     break
                 if not closed:
                     continue

@@ -60,14 +60,15 @@ class Projection(NamedTuple):
     tilt: Any  # how much an effect gives way when its maximum moves
     smoother: Any  # (diag(node_weights) + DᵀWD)⁻¹
     design: Any  # Z
-    forces: Any  # from the margins' disagreement to their multipliers
-    response: Any  # from those multipliers to the change in effects and maxima
-    margin_give: Any  # and in margins
+    # The correction passes through multipliers: one for each row or, if they are fewer, for each node.
+    forces: Any  # from the margins' disagreement to the multipliers
+    response: Any  # from those to the change in effects and maxima
+    margin_give: Any  # and in margins; None if the multipliers belong to the nodes
 
     @classmethod
     def of(cls, design: Floats, ends: Indices, weights: Floats, shape: Shape, dtype: type) -> "Projection":
         """Factorise in float64, then pad to `shape`."""
-        n_rows, n_nodes = design.shape
+        n_nodes = design.shape[1]
         above, below, rows, arcs = Shape.of(design, ends).split(weights)
         both = above + below
         node_weights, tilt = 4 * above * below / both, (below - above) / both
@@ -81,12 +82,23 @@ class Projection(NamedTuple):
         is_prefix = linked.max(initial=-1) == len(linked) - 1  # as in a tree; slices are much faster
         smoother[np.s_[: len(linked), : len(linked)] if is_prefix else np.ix_(linked, linked)] = inverse
 
-        pulled = design.T * -tilt[:, None]
-        on_maxima = pulled / node_weights[:, None]
-        on_maxima[linked] = inverse @ pulled[linked]
-        on_effects = design.T / both[:, None] - tilt[:, None] * on_maxima
-        response: Any = np.zeros((2, shape.nodes, shape.rows), dtype)
-        response[0, :n_nodes, :n_rows], response[1, :n_nodes, :n_rows] = on_effects, on_maxima
+        def give(loads: Floats) -> tuple[Floats, Floats]:
+            """How effects and maxima move under each column of loads on the effects."""
+            pulled = loads * -tilt[:, None]
+            on_maxima = pulled / node_weights[:, None]
+            on_maxima[linked] = inverse @ pulled[linked]
+            return loads / both[:, None] - tilt[:, None] * on_maxima, on_maxima
+
+        if by_nodes := shape.rows > 2 * shape.nodes:
+            forces, moves = design.T * rows, give(np.eye(n_nodes))
+            damping = np.linalg.inv(np.eye(n_nodes) + forces @ design @ moves[0])
+            moves = moves[0] @ damping, moves[1] @ damping
+        else:
+            moves = give(design.T)
+            forces = _inverse(design @ moves[0], 1 / rows)
+        width = shape.nodes if by_nodes else shape.rows
+        response: Any = np.zeros((2, shape.nodes, width), dtype)
+        response[0, :n_nodes, : len(forces)], response[1, :n_nodes, : len(forces)] = moves
         # Padding arcs weigh nothing. They are spread over the nodes, because adding to one node is slow.
         all_ends = np.tile(np.arange(shape.arcs, dtype=np.int32) % shape.nodes, (2, 1))
         all_ends[:, : len(arcs)] = ends
@@ -97,9 +109,9 @@ class Projection(NamedTuple):
             pad(tilt, shape.nodes, dtype=dtype),
             smoother,
             pad(design, shape.rows, shape.nodes, dtype=dtype),
-            pad(_inverse(design @ on_effects, 1 / rows), shape.rows, shape.rows, dtype=dtype),
-            response.reshape(-1, shape.rows),
-            pad(1 / rows, shape.rows, dtype=dtype),
+            pad(forces, width, shape.rows, dtype=dtype),
+            response.reshape(-1, width),
+            None if by_nodes else pad(1 / rows, shape.rows, dtype=dtype),
         )
 
     def apply(self, above: Any, below: Any, margins: Any, slacks: Any) -> tuple[Any, Any, Any, Any]:
@@ -115,7 +127,7 @@ class Projection(NamedTuple):
         return (
             maxima - effects,
             maxima + effects,
-            margins - self.margin_give * multipliers,
+            self.design @ effects if self.margin_give is None else margins - self.margin_give * multipliers,
             parents - children,
         )
 

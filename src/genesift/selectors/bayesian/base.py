@@ -16,7 +16,7 @@ from genesift.inference.bayes.sampling import Posterior, Problem, Settings, samp
 from genesift.inference.runtime import on_device
 from genesift.models.priors import PRIORS
 from genesift.network.graph import GeneGraph, match_network
-from genesift.notices import InputError, warn
+from genesift.notices import InputError, NotConvergedWarning, warn
 from genesift.progress import progress_bar
 from genesift.selectors.base import RANKING_CUT
 from genesift.selectors.bayesian.module_tables import credible_sets_table, modules_table
@@ -61,7 +61,10 @@ class BayesianSelector(BayesianParameters):
         if not self.converged_:
             cure = "Raise max_draws" if self.draws is None else "Raise draws or leave it unset"
             shortfalls = "; ".join(self._posterior.convergence.shortfalls)
-            warn(f"The sampler has not converged: {shortfalls}. {cure} before you rely on these results.")
+            warn(
+                f"The sampler has not converged: {shortfalls}. {cure} before you rely on these results.",
+                NotConvergedWarning,
+            )
         if divergences := self._posterior.convergence.divergences:
             warn(f"NUTS diverged in {divergences} of the draws kept, so its posterior may be biased.")
         return self

@@ -9,7 +9,7 @@ from genesift.models.modules import EXPECTED_ATOMS
 from genesift.models.priors import PRIORS
 from genesift.network.graph import Network
 from genesift.selectors.base import GeneSelector
-from genesift.selectors.constraints import Interval, StrOptions
+from genesift.selectors.constraints import DEVICE, Interval, StrOptions
 
 
 class BayesianParameters(GeneSelector):
@@ -25,7 +25,7 @@ class BayesianParameters(GeneSelector):
         "n_genes": [Interval(Integral, 1, None, closed="left"), None],
         "fdr": [Interval(Real, 0, 1, closed="neither")],
         "interval": [Interval(Real, 0, 1, closed="neither")],
-        "device": [StrOptions({"auto", "cpu", "gpu"})],
+        "device": [DEVICE],
         "progress": ["boolean"],
         "random_state": ["random_state"],
     }
