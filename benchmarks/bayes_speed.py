@@ -12,7 +12,6 @@ from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
 
-import jax
 import numpy as np
 from joblib import cpu_count
 from scipy import linalg, stats
@@ -60,10 +59,9 @@ def outcome_of(y):
 def dense_model(X, y, graph, prior):
     kind = PRIORS[prior]
     graph = graph if kind.uses_network else GeneGraph.edgeless(X.shape[1])
-    with jax.enable_x64(True):
-        return with_unit_variance(
-            Regression.of(X, X[:, :0], outcome_of(y), Prior.of(kind, graph), kind.default_strength)
-        )
+    return with_unit_variance(
+        Regression.of(X, X[:, :0], outcome_of(y), Prior.of(kind, graph), kind.default_strength)
+    )
 
 
 class TwoChecks(Schedule):
@@ -74,16 +72,17 @@ class TwoChecks(Schedule):
 def timed_draws(kernel, model, warmup, draws, seed=0):
     """The draws, and the seconds from the end of warm-up."""
     checks = []
-    schedule = TwoChecks(CORES * kernel.cpu_batch, warmup, kept=draws, first=1, most=draws)
+    untimed = 20  # they let the kernel plan from draws made after warm-up, as it does in a fit
+    schedule = TwoChecks(CORES * kernel.cpu_batch, warmup, draws + untimed, untimed, draws + untimed)
     run = run_chains(kernel, model, schedule, seed, finished=lambda _: checks.append(perf_counter()))
-    return run.draws, checks[-1] - checks[0]
+    return {name: values[:, untimed:] for name, values in run.draws.items()}, checks[-1] - checks[0]
 
 
 def worst_ess(draws):
     """Over the effects, and over everything."""
     ess = {
         name: np.nanmin(summarise(np.atleast_3d(draws[name]), 0.95)["ess_bulk"])
-        for name in draws.keys() - {"diverging", "estimate"}
+        for name in draws.keys() - {"diverging"}
     }
     return ess["beta"], min(ess.values())
 

@@ -35,10 +35,14 @@ def command(*words):
             split[phase] -= last - (last := time.perf_counter())
 
     threading.Thread(target=watch, daemon=True).start()
-    from genesift.cli import main
+    sys.argv[1:] = words
+    try:
+        from genesift.cli import program
 
-    if status := main(words):
-        sys.exit(status)
+        program()
+    except SystemExit as stop:
+        if stop.code:
+            raise
     return {**split, "peak": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024}
 
 

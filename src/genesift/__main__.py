@@ -1,8 +1,6 @@
 """`python -m genesift` is the command."""
 
-import sys
-
-from genesift.cli import main
+from genesift.cli import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    program()

@@ -1,5 +1,6 @@
 """The `genesift` command. Each command imports its heavy libraries when it runs, so that help is instant."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -49,6 +50,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
             _leave_now()
         return int(stop.code or 0)
     return 0
+
+
+def program() -> None:
+    """`main` as a whole process. The libraries make a million lasting objects, which need no collecting."""
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def _leave_now() -> None:

@@ -18,23 +18,22 @@ COLUMNS = ("mean", "sd", "lower", "upper", "prob_positive", "ess_bulk", "r_hat")
 def summarise(draws: NDArray[np.floating], interval: float) -> dict[str, NDArray[np.float64]]:
     """`COLUMNS` for draws of shape (chain, draw, quantity).
 
-    Diagnostics are NaN where the middle 99% of the draws are equal, as for a gene that is hardly ever used.
+    Diagnostics are NaN where the interval is one point, as for a gene that is hardly ever used.
     """
     n_chains, n_draws, n_quantities = draws.shape
     n_ranked = n_chains * (n_draws // 2 * 2)
-    rare = n_chains * n_draws // 200
     # Ties share their average rank, so ranks come in halves.
     scores = ndtri((np.arange(2 * n_ranked - 1) / 2 + 0.625) / (n_ranked + 0.25)).astype(np.float32)
 
     def block(first: int) -> NDArray[np.float64]:
         values = np.ascontiguousarray(np.moveaxis(draws[..., first : first + BLOCK].copy(), -1, 0))
         ordered = np.sort(values.reshape(len(values), -1), axis=1)
-        varies = ordered[:, rare] < ordered[:, -1 - rare]
+        ends = [_quantile(ordered, (1 + sign * interval) / 2) for sign in (-1, 1)]
+        varies = ends[0] < ends[1]
         diagnostics = np.full((2, len(values)), np.nan)
         if varies.any() and n_draws >= 8:
             diagnostics[:, varies] = _diagnose(values[varies], scores)
         moments = ordered.mean(axis=1, dtype=np.float64), ordered.std(axis=1, ddof=1)
-        ends = (_quantile(ordered, (1 + sign * interval) / 2) for sign in (-1, 1))
         return np.array([*moments, *ends, (ordered > 0).mean(axis=1), *diagnostics])
 
     blocks = map_threads(block, range(0, n_quantities, BLOCK))
@@ -43,7 +42,8 @@ def summarise(draws: NDArray[np.floating], interval: float) -> dict[str, NDArray
 
 def _quantile(ordered: np.ndarray, probability: float) -> np.ndarray:
     below, part = divmod(probability * (ordered.shape[1] - 1), 1)
-    return (1 - part) * ordered[:, int(below)] + part * ordered[:, min(int(below) + 1, ordered.shape[1] - 1)]
+    low, high = ordered[:, int(below)], ordered[:, min(int(below) + 1, ordered.shape[1] - 1)]
+    return low + part * (high - low)
 
 
 def _diagnose(values: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -58,7 +58,7 @@ def _diagnose(values: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.nd
 def _normal_scores(split: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each draw replaced by the normal score of its rank, and the median."""
     flat = split.reshape(len(split), -1)
-    order = (np.argsort(flat, axis=1) + flat.shape[1] * np.arange(len(flat))[:, None]).ravel()
+    order = (_argsort(flat) + flat.shape[1] * np.arange(len(flat))[:, None]).ravel()
     ordered = flat.ravel()[order]
     starts_tie = np.r_[True, ordered[1:] != ordered[:-1]]
     starts_tie[:: flat.shape[1]] = True
@@ -67,6 +67,14 @@ def _normal_scores(split: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, n
     ranked = np.empty(len(ordered), np.float32)
     ranked[order] = np.repeat(scores[2 * (starts % flat.shape[1]) + lengths - 1], lengths)
     return ranked.reshape(split.shape), _quantile(ordered.reshape(flat.shape), 0.5)
+
+
+def _argsort(rows: np.ndarray) -> np.ndarray:
+    """Sorts each value with its position as one integer. NumPy's argsort is ten times slower with many ties."""
+    bits = rows.astype(np.float32).view(np.int32)
+    keys = (bits ^ (bits >> 31) & 0x7FFFFFFF).astype(np.int64) << 32 | np.arange(rows.shape[1])
+    keys.sort(axis=1)
+    return keys & 0xFFFFFFFF
 
 
 def _variances(split: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,6 @@
 """The kernel of the modules prior: atoms are swapped, added and dropped one at a time."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
@@ -61,9 +62,8 @@ def step(key: Array, state: State, model: ModuleModel, tick: Tick) -> State:
         slab=int(2 * SLAB_PRIOR[0]) + model.capacity,
         noise=3 + 4,
     )
-    state, (seen, chances) = lax.scan(
-        lambda now, uniform: _update_slot(model, tick.plan, now, uniform), state, random["slots"]
-    )
+    update: Any = partial(_update_slot, model, tick.plan)
+    state, (seen, chances) = lax.scan(update, state, random["slots"])
     state = state._replace(usage=state.usage.at[seen].add(chances, mode="promise_in_bounds"))
     state = _update_coefficients(state, model, random["joint"])
     return _update_scales(state, model, tick, random) if model.outcome.has_exact else state
