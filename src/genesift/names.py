@@ -14,7 +14,9 @@ def locate(names: Iterable[Any], among: Iterable[Any]) -> NDArray[np.intp]:
     the text of a number, provided that this leaves exactly one candidate on each side.
     """
     wanted, offered = _listed(names), _listed(among)
-    number = {name: position for position, name in enumerate(offered)}
+    if wanted == offered:
+        return np.arange(len(wanted))
+    number = dict(zip(offered, range(len(offered)), strict=True))
     positions = np.array([number.get(name, -1) for name in wanted], np.intp)
     is_free = np.ones(len(offered), bool)
     is_free[positions[positions >= 0]] = False

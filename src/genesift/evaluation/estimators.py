@@ -15,6 +15,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from genesift.evaluation.cohort import Rows
 from genesift.evaluation.splits import deal
+from genesift.inference import runtime
 from genesift.selectors.base import GeneSelector
 
 # Enough for a predictive mean, which is all that a fold needs.
@@ -63,6 +64,11 @@ def for_fold(estimator: Any, seed: int) -> Any:
                 changes |= {name: value for name, value in short.items() if own[name] is None}
         part.set_params(**changes)
     return copy
+
+
+def uses_gpu(estimator: Any) -> bool:
+    asked = [getattr(part, "device", "cpu") for part in parts(estimator) if isinstance(part, GeneSelector)]
+    return any(device != "cpu" for device in asked) and runtime.prefers_batches()
 
 
 def takes_gaps(estimator: Any) -> bool:

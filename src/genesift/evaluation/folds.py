@@ -19,6 +19,7 @@ from genesift.evaluation.estimators import (
     ranking_of,
     support_of,
     takes_gaps,
+    uses_gpu,
 )
 from genesift.evaluation.recording import recorded_warnings
 from genesift.evaluation.splits import Split, deal
@@ -59,6 +60,14 @@ class Job:
                 control = f" ({task.control})" if task.control else ""
                 raise InputError(f"{task.name}{control}, fold {split.fold + 1}: {error}") from error
         return result | {"warnings": np.array(messages, str)}
+
+    def batches(self, tasks: list[Task]) -> list[list[Task]]:
+        """The tasks in the groups that one process runs together: on a GPU, the folds of one method."""
+        batched = {name for name, estimator in self.estimators.items() if uses_gpu(estimator)}
+        groups: dict[tuple[Any, ...], list[Task]] = {}
+        for task in tasks:
+            groups.setdefault(task[:2] if task.name in batched else task, []).append(task)
+        return list(groups.values())
 
     def fit(self, task: Task) -> Any:
         """The fitted estimator of a fold."""

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 import cloudpickle
 from joblib import Parallel, delayed, parallel_config
 
+from genesift.inference.lockstep import side_by_side
 from genesift.notices import InputError
 
 ATTEMPTS = 3
@@ -40,6 +41,10 @@ def run_tasks(
 
 
 def _attempt(job: Any, tasks: list[Any], n_jobs: int, scheduler: str | None) -> Iterator[tuple[Any, Any]]:
+    if scheduler is None and n_jobs == 1:
+        for alike in job.batches(tasks):
+            yield from side_by_side(partial(_run, job), alike) if len(alike) > 1 else [_run(job, *alike)]
+        return
     if scheduler is None:
         with _workers(job, n_jobs) as parcel:
             pool = Parallel(return_as="generator_unordered", batch_size=1)
@@ -59,15 +64,8 @@ def _run(job: Any, task: Any) -> tuple[Any, Any]:
 @contextmanager
 def _workers(job: Any, n_jobs: int) -> Iterator[Any]:
     """Configures joblib, and yields what stands for the job in a task's arguments."""
-    if n_jobs == 1:
-        with parallel_config("sequential", n_jobs=1):
-            yield job
-    else:
-        with (
-            tempfile.TemporaryDirectory(prefix="genesift-") as folder,
-            parallel_config("loky", n_jobs=n_jobs),
-        ):
-            yield _Parcel(job, Path(folder) / "job")
+    with tempfile.TemporaryDirectory(prefix="genesift-") as folder, parallel_config("loky", n_jobs=n_jobs):
+        yield _Parcel(job, Path(folder) / "job")
 
 
 class _Parcel:

@@ -24,13 +24,16 @@ from genesift.selectors.base import GeneSelector
 class _Refits:
     job: Job
 
-    def run(self, split: int) -> tuple[dict[str, np.ndarray], list[str]]:
+    def batches(self, tasks: list[Task]) -> list[list[Task]]:
+        return self.job.batches(tasks)
+
+    def run(self, task: Task) -> tuple[dict[str, np.ndarray], list[str]]:
         with recorded_warnings() as messages:
-            fitted = self.job.fit(Task("method", "", split))
+            fitted = self.job.fit(task)
         if hasattr(fitted, "coef_"):
             effect = fitted.coef_ * fitted.scaling_.deviation
         else:  # t grows with the number of samples, but the difference of means behind it does not
-            counts = np.bincount(self.job.cohort.strata[self.job.splits[split].train])
+            counts = np.bincount(self.job.cohort.strata[self.job.splits[task.split].train])
             effect = fitted.t_ * np.sqrt((1 / counts).sum())
         rank = np.argsort(ranking_of(fitted, fitted.genes_)) + 1
         return {"effect": effect, "selected": fitted.support_, "rank": rank}, messages
@@ -66,8 +69,9 @@ def resample(
     splits = make_design(cohort, 2, (n_resamples + 1) // 2, None, seed).splits
     refits, results = _Refits(Job(cohort, {"method": estimator}, splits, seed)), {}
     with countdown("Resamples", 0, n_resamples, progress) as advance:
-        for split, result in run_tasks(refits, range(n_resamples), n_jobs, scheduler):
-            results[split] = result
+        tasks = [Task("method", "", split) for split in range(n_resamples)]
+        for task, result in run_tasks(refits, tasks, n_jobs, scheduler):
+            results[task.split] = result
             advance()
     for message, count in Counter(text for _, messages in results.values() for text in messages).items():
         warn(f"In {count} of {n_resamples} resamples: {message}")

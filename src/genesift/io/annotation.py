@@ -16,8 +16,9 @@ from scipy import sparse
 
 from genesift.io import geo
 from genesift.io.identifiers import DATE, describe
+from genesift.io.lines import open_lines
 from genesift.io.tables import find_layout, read_rows
-from genesift.io.text import File, open_lines, opening, reading
+from genesift.io.text import File, opening, reading
 from genesift.names import locate
 from genesift.notices import Change, InputError, changed, some
 
@@ -52,7 +53,7 @@ def read_annotation_table(path: Path) -> pd.DataFrame:
 def usable(names: pd.Index, genes: pd.Index, what: str) -> tuple[NDArray[np.bool_], list[Change]]:
     """Which names stand for exactly one gene."""
     none = np.asarray(genes == "")
-    several = np.array([SEVERAL in gene for gene in genes], dtype=bool)
+    several = np.array([SEVERAL in gene for gene in genes.tolist()], dtype=bool)
     changes = changed("genes", "dropped", f"{what} names no gene", names[none])
     changes += changed("genes", "dropped", f"{what} names several genes", names[several])
     return ~(none | several), changes
@@ -90,7 +91,9 @@ def merge_probes(
 
 def _keep_dates_apart(genes: pd.Index) -> tuple[pd.Index, list[str]]:
     """MARCH1 and MARC1 both become 1-Mar, so equal dates are numbered and never averaged."""
-    names, dates = list(genes), []
+    if not any(map(DATE.fullmatch, names := genes.tolist())):
+        return pd.Index(genes, dtype=object), []
+    dates = []
     for position, name in enumerate(names):
         if DATE.fullmatch(name):
             dates.append(name)

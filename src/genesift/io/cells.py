@@ -52,35 +52,43 @@ def to_numbers(cells: Iterable[str], decimal: str) -> tuple[NDArray[np.float64],
     return np.array(values, dtype=np.float64), unreadable
 
 
-def parse_numbers(rows: list[str], width: int, delimiter: str, decimal: str) -> NDArray[np.float64] | None:
-    """Rows of `width` plain numbers or gaps, quickly; None if they hold anything else.
+def parse_plain(
+    text: str, width: int, n_labels: int, delimiter: str, decimal: str
+) -> tuple[list[list[str]], NDArray[np.float64]] | None:
+    """Whole lines of `width` cells: the first columns as text, and the rest as numbers or gaps.
 
-    Arrow converts the cells where they lie, as one long column, so the table's shape does not matter.
+    None if the lines hold anything else. Arrow converts the cells where they lie, as one long column, so the
+    table's shape does not matter.
     """
-    text = delimiter.join([*rows, ""])
-    if not text.isascii() or (decimal == "," and ("." in text or delimiter == ",")):
-        return None
-    data = (text.replace(",", ".") if decimal == "," else text).encode()
+    data = text.encode()
     characters = np.frombuffer(data, np.uint8)
-    ends = np.flatnonzero(characters == ord(delimiter))
-    row_ends = np.cumsum([len(row) + 1 for row in rows]) - 1
-    if len(ends) != len(rows) * width or not np.array_equal(ends[width - 1 :: width], row_ends):
+    is_line_end = characters == ord("\n")
+    n_rows, ends = np.count_nonzero(is_line_end), np.flatnonzero(is_line_end | (characters == ord(delimiter)))
+    if len(ends) != n_rows * width or not is_line_end[-1] or not is_line_end[ends[width - 1 :: width]].all():
         return None
     # Cells and delimiters are alternate strings, and only the cells that end in a digit are converted.
     offsets = np.zeros(2 * len(ends) + 1, np.int32)
-    offsets[1::2], offsets[2::2] = ends, ends + 1
-    is_digit = characters[ends - 1] - np.uint8(ord("0")) < 10
-    wanted = np.packbits(is_digit.astype("<u2").view(np.uint8), bitorder="little")
-    buffers = 2 * len(ends), pa.py_buffer(offsets), pa.py_buffer(data)
+    offsets[1::2] = ends
+    np.add(offsets[1::2], 1, out=offsets[2::2])
+    cells = pa.StringArray.from_buffers(2 * len(ends), pa.py_buffer(offsets), pa.py_buffer(data))
+    ends -= 1
+    is_digit = (characters.take(ends) - np.uint8(ord("0")) < 10).reshape(n_rows, width)
+    is_digit[:, :n_labels] = True
     gaps = np.flatnonzero(~is_digit)
-    if len(gaps) and not MISSING_NUMBERS.issuperset(
-        pa.StringArray.from_buffers(*buffers).take(2 * gaps).unique().to_pylist()
-    ):
+    if len(gaps) and not MISSING_NUMBERS.issuperset(cells.take(2 * gaps).unique().to_pylist()):
         return None
+    is_digit[:, :n_labels] = False
+    wanted = np.packbits(is_digit.astype("<u2").view(np.uint8), bitorder="little")
+    if decimal == ",":  # a point then becomes a comma, which is refused
+        data = data.translate(bytes.maketrans(b",.", b".,"))
+    numeric = pa.StringArray.from_buffers(len(cells), *map(pa.py_buffer, (offsets, data, wanted)))
     try:
-        numbers = pc.cast(pa.StringArray.from_buffers(*buffers, pa.py_buffer(wanted)), pa.float64())
+        numbers = np.frombuffer(pc.cast(numeric, pa.float64()).buffers()[1], np.float64, len(cells))[::2]
     except pa.ArrowInvalid:
         return None
-    values = np.frombuffer(numbers.buffers()[1], np.float64, len(numbers))[::2].copy()
-    values[gaps] = np.nan
-    return None if np.isinf(values).any() else values.reshape(len(rows), width)
+    if len(gaps):
+        numbers = numbers.copy()
+        numbers[gaps] = np.nan
+    values = numbers.reshape(n_rows, width)[:, n_labels:]
+    labels = [cells.take(2 * np.arange(column, len(ends), width)).to_pylist() for column in range(n_labels)]
+    return None if np.isinf(values).any() else (labels, values)

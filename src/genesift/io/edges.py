@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.api.types import union_categoricals
 
 from genesift.io.cells import decimal_mark, is_number, to_numbers
 from genesift.io.limits import check_limit
@@ -121,15 +120,14 @@ def read_edge_table(path: Path, min_score: float | None, organism: str | None) -
     if not heads:
         cure = f" None of {n_weak:,} has a score of {min_score:g}: lower --min-score." if n_weak else ""
         raise InputError(f"It has no edges.{cure}")
-    names = union_categoricals([*heads, *tails])
-    ends = names.codes.astype(np.intp).reshape(2, -1)
+    names, ends = _numbered_together([*heads, *tails])
     changes = [Change("edges", "dropped", f"the score is below {min_score:g}", n_weak)] if n_weak else []
     if has_header and weight is None and not is_biogrid:
         unused = [
             title for at, title in enumerate(layout.header) if at not in used and _is_numeric(layout, at)
         ]
         changes += changed("values", "dropped", "edges are unweighted, as no column is called weight", unused)
-    nodes = pd.Index([tidy(name).strip('"') for name in names.categories.tolist()], dtype=object)
+    nodes = pd.Index([tidy(name).strip('"') for name in names], dtype=object)
     format = "STRING" if is_string else "BioGRID" if is_biogrid else "table of edges"
     if is_biogrid:
         nodes = nodes.where(nodes != "-", "")
@@ -137,6 +135,15 @@ def read_edge_table(path: Path, min_score: float | None, organism: str | None) -
         ends, foreign = _one_organism(nodes, ends, np.concatenate(taxa), organism)
         changes += foreign
     return Edges(nodes, ends, format, np.concatenate(weights) if weights else None, changes=changes)
+
+
+def _numbered_together(columns: list[pd.Series]) -> tuple[list[str], NDArray[np.intp]]:
+    """The names in categorical pieces of the heads and then of the tails, and each edge's two numbers."""
+    own = [column.cat.categories.to_numpy() for column in columns]
+    numbers, names = pd.factorize(np.concatenate(own))
+    by_piece = np.split(numbers, np.cumsum(list(map(len, own)))[:-1])
+    ends = [piece.take(column.array.codes) for piece, column in zip(by_piece, columns, strict=True)]
+    return names.tolist(), np.concatenate(ends).reshape(2, -1)
 
 
 def names_two_ends(layout: Layout) -> bool:

@@ -12,9 +12,10 @@ import pandas as pd
 from genesift.io.annotation import Annotation, genes_of, merge_probes
 from genesift.io.formats import format_of
 from genesift.io.identifiers import GENE_IDS, kind_of
+from genesift.io.lines import open_lines
 from genesift.io.matrix import Matrix, Orientation, parse_matrix
 from genesift.io.tables import find_layout
-from genesift.io.text import File, open_lines, reading
+from genesift.io.text import File, reading
 from genesift.io.transform import Transform
 from genesift.names import locate
 from genesift.notices import Change, InputError, Subject, changed, some
@@ -97,7 +98,7 @@ def to_genes(matrix: Matrix, transform: Transform, annotation: Annotation | None
     if samples.has_duplicates:
         repeated = some(name or "(blank)" for name in samples[samples.duplicated()].unique())
         raise InputError(f"These sample names occur more than once: {repeated}. Rename or merge them.")
-    is_total = np.array([_TOTALS.fullmatch(probe) is not None for probe in probes])
+    is_total = np.array([_TOTALS.fullmatch(probe) is not None for probe in probes.tolist()])
     changes = changed("genes", "dropped", "a total, not a gene", probes[is_total])
     if is_total.any():
         values, probes = values[:, ~is_total], probes[~is_total]
@@ -109,9 +110,9 @@ def to_genes(matrix: Matrix, transform: Transform, annotation: Annotation | None
     genes = probes if annotation is None else genes_of(probes, annotation)
     values, distinct, merges = merge_probes(values, probes, genes)
     X = pd.DataFrame(
-        values, pd.Index(list(samples), name="sample"), pd.Index(list(distinct), name="gene"), copy=False
+        values, pd.Index(list(samples), name="sample"), pd.Index(distinct.tolist(), name="gene"), copy=False
     )
-    kept = set(distinct)
+    kept = set() if annotation is None else set(distinct)
     pairs = () if annotation is None else zip(probes, genes, strict=True)
     return Expression(X, {probe: gene for probe, gene in pairs if gene in kept}, changes + raised + merges)
 

@@ -12,8 +12,9 @@ import requests
 from genesift.io import geo
 from genesift.io.graphs import read_kgml
 from genesift.io.limits import check_limit
+from genesift.io.lines import open_lines
 from genesift.io.results import drafting
-from genesift.io.text import open_lines, open_text
+from genesift.io.text import open_text
 from genesift.notices import InputError, some
 
 GEO_FILES = "https://ftp.ncbi.nlm.nih.gov"

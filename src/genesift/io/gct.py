@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from genesift.io.limits import check_matrix
+from genesift.io.lines import open_lines
 from genesift.io.matrix import Matrix, parse_matrix
 from genesift.io.tables import Layout, split, wrong_width
-from genesift.io.text import open_lines
 from genesift.notices import InputError, some
 
 

@@ -2,22 +2,23 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from genesift.io.cells import to_numbers
 from genesift.io.limits import check_matrix
+from genesift.io.lines import Line, Lines, open_lines
 from genesift.io.matrix import Matrix, names_only, parse_matrix
 from genesift.io.tables import Layout, split
-from genesift.io.text import Lines, open_lines
 from genesift.notices import InputError, some
 
 Fields = Iterable[tuple[str, str]]
 Entities = dict[tuple[str, str], list[tuple[str, str]]]  # the fields of each ^KIND = NAME
+_TABLE_END = re.compile(r'"?!\w+_table_end', re.IGNORECASE)
 _KEPT_FIELDS = re.compile(r"title|description|platform_id|(source_name|organism)_ch\d")
 
 
@@ -36,11 +37,11 @@ def is_soft(opening: str) -> bool:
 def read_series_matrix(path: Path) -> Matrix:
     with open_lines(path) as lines:
         samples, supplements = _series_header(lines)
-        layout, body = _table(lines)
-        if (first := next(body, None)) is None:
+        layout = _table(lines)[0]
+        if _peek(lines) is None:
             raise _no_values(supplements)
         _refuse_several_platforms(samples.get("platform_id", []))
-        return parse_matrix(layout, chain([first], body), 1).of_genes("GEO series matrix", samples)
+        return parse_matrix(layout, lines, 1, _to_table_end).of_genes("GEO series matrix", samples)
 
 
 def read_series_samples(path: Path) -> pd.DataFrame:
@@ -81,8 +82,11 @@ def _scan_soft(
             if key.startswith("^"):
                 entity = (key[1:].lower(), value)
             elif key.lower() == "!dataset_table_begin":
-                layout, body = _table(lines)
-                return entities, {}, _data_set(parse_matrix(layout, body, 2), entities)
+                return (
+                    entities,
+                    {},
+                    _data_set(parse_matrix(_table(lines)[0], lines, 2, _to_table_end), entities),
+                )
             elif key.lower() == "!sample_table_begin":
                 layout, body = _table(lines)
                 if wants_platform(dict(entities[entity]).get("platform_id")):
@@ -115,22 +119,31 @@ def read_platform(path: Path) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True).fillna("")
 
 
-def _table(lines: Lines) -> tuple[Layout, Lines]:
-    """The table that starts at the next line. Its rows raise an error if the end marker never comes."""
+def _table(lines: Lines) -> tuple[Layout, Iterator[Line]]:
+    """The table that starts at the next line."""
+    number, header = _peek(lines) or (0, "ID_REF")
+    if number:
+        next(lines)
+    return Layout("\t", split(header.rstrip("\t"), "\t") or [""], number, []), _to_table_end(lines)
 
-    def rows() -> Lines:
-        held = None  # one line behind, so that a half-written last line is reported as a cut-off file
-        for numbered in lines:
-            if held:
-                yield held
-            if re.match(r'"?!\w+_table_end', numbered[1], re.IGNORECASE):
-                return
-            held = numbered
+
+def _peek(lines: Lines) -> Line | None:
+    """The next line of a table, which is left unread."""
+    if (line := next(lines, None)) is None:
         raise _cut_off("the table's end marker is missing")
+    lines.put_back([line])
+    return None if _TABLE_END.match(line[1]) else line
 
-    body = rows()
-    number, header = next(body, (0, "ID_REF"))
-    return Layout("\t", split(header.rstrip("\t"), "\t") or [""], number, []), body
+
+def _to_table_end(lines: Iterator[Any]) -> Iterator[Any]:
+    held = None  # one line behind, so that a half-written last line is reported as a cut-off file
+    for numbered in lines:
+        if held:
+            yield held
+        if isinstance(numbered[1], str) and _TABLE_END.match(numbered[1]):
+            return
+        held = numbered
+    raise _cut_off("the table's end marker is missing")
 
 
 def _series_header(lines: Lines) -> tuple[pd.DataFrame, list[str]]:
@@ -194,7 +207,7 @@ def _data_set(table: Matrix, entities: Entities) -> Matrix:
     return table.of_genes("GEO SOFT data set", _sample_table(records))
 
 
-def _sample_values(layout: Layout, body: Lines, first: pd.Series | None) -> pd.Series:
+def _sample_values(layout: Layout, body: Iterator[Line], first: pd.Series | None) -> pd.Series:
     if "VALUE" not in layout.header:
         raise InputError(f"The sample table at line {layout.header_line} has no VALUE column.")
     column = layout.header.index("VALUE")

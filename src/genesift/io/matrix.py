@@ -1,30 +1,23 @@
 """The numbers of an expression file, parsed at the same speed whichever way round the table is."""
 
-import csv
 import re
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from numpy.typing import NDArray
 
-from genesift.io.cells import decimal_mark, is_number, is_text, parse_numbers, to_numbers
+from genesift.io.cells import decimal_mark, is_number, is_text, parse_plain, to_numbers
 from genesift.io.limits import check_matrix
+from genesift.io.lines import Lines
 from genesift.io.tables import Layout, is_comment, split, tidy, wrong_width
-from genesift.io.text import Lines
 from genesift.notices import InputError
 
 Orientation: TypeAlias = Literal["samples-in-rows", "genes-in-rows"]
-Block: TypeAlias = list[tuple[int, str]]
-Parsed: TypeAlias = tuple[list[list[str]], NDArray[np.float64]]
 
-_BLOCK_CHARACTERS = 800_000
 _FIRST_CELLS = 2**25
 _NAME_HEADER = re.compile(
     r"(gene|probe|sample|patient|entrez)(.?(id|name|symbol))?|id|name|symbol", re.IGNORECASE
@@ -62,8 +55,16 @@ def names_only(names: Sequence[str] | pd.Index) -> pd.DataFrame:
     return pd.DataFrame(index=pd.Index(names, dtype=object))
 
 
-def parse_matrix(layout: Layout, lines: Lines, n_labels: int | None = None) -> Matrix:
-    """Read the rows below a header. The first `n_labels` columns, or else all columns of text, are notes."""
+def parse_matrix(
+    layout: Layout,
+    lines: Lines,
+    n_labels: int | None = None,
+    within: Callable[[Iterator[Any]], Iterator[Any]] = iter,
+) -> Matrix:
+    """Read the rows below a header. The first `n_labels` columns, or else all columns of text, are notes.
+
+    `within` cuts the numbered lines off where the table ends, if that is before the end of the file.
+    """
     labels, numeric = _column_roles(layout, n_labels)
     columns = [tidy(layout.header[column]) for column in numeric]
     if not columns:
@@ -75,21 +76,26 @@ def parse_matrix(layout: Layout, lines: Lines, n_labels: int | None = None) -> M
     first_cells = (row[column] for row in layout.first_rows for column in numeric[:500] if column < len(row))
     decimal = decimal_mark(islice(first_cells, 20_000), layout.delimiter)
 
-    notes: list[list[str]] = []
+    parser = _Parser(layout, labels, numeric, decimal)
+    notes: list[list[str]] = [[] for _ in labels]
     # Room that is never written costs nothing, and one large request gets the system's quicker large pages.
-    values = np.empty((_FIRST_CELLS // len(columns), len(columns)))
-    for block_notes, block in _in_order(_Parser(layout, labels, numeric, decimal).parse, _blocks(lines)):
-        notes += block_notes
-        check_matrix(*sorted((len(notes), len(columns))))
-        if len(notes) > len(values):  # in place, so it is never held twice
-            values.resize((len(notes), len(columns)), refcheck=False)
-        values[len(notes) - len(block) : len(notes)] = block
-    values.resize((len(notes), len(columns)), refcheck=False)
-    if not notes:
+    values, n_rows = np.empty((_FIRST_CELLS // len(columns), len(columns))), 0
+    for number, found in within(lines.skim(parser.plain)):
+        if (rows := parser.line(number, found) if isinstance(found, str) else found) is None:
+            continue
+        for column, more in zip(notes, rows.notes, strict=True):
+            column += more
+        n_rows += len(rows)
+        check_matrix(*sorted((n_rows, len(columns))))
+        if n_rows > len(values):  # in place, so it is never held twice
+            values.resize((n_rows + n_rows // 64, len(columns)), refcheck=False)
+        values[n_rows - len(rows) : n_rows] = rows.values
+    values.resize((n_rows, len(columns)), refcheck=False)
+    if not n_rows:
         raise InputError("It has a header but no rows.")
-    table = pd.DataFrame(notes, dtype=object)
-    names = pd.Index(list(map(tidy, table.pop(0))), dtype=object).rename(layout.header[labels[0]])
-    row_notes = table.set_axis(names).set_axis([layout.header[column] for column in labels[1:]], axis=1)
+    names = pd.Index(list(map(tidy, notes[0])), dtype=object).rename(layout.header[labels[0]])
+    row_notes = pd.DataFrame(dict(enumerate(notes[1:])), names, dtype=object)
+    row_notes = row_notes.set_axis([layout.header[column] for column in labels[1:]], axis=1)
     return Matrix(values, row_notes, names_only(columns))
 
 
@@ -125,27 +131,13 @@ def _column_roles(layout: Layout, n_labels: int | None) -> tuple[list[int], list
     return labels, [column for column in used if column not in set_aside]
 
 
-def _blocks(lines: Lines) -> Iterator[Block]:
-    block, size = [], 0
-    for numbered in lines:
-        block.append(numbered)
-        if (size := size + len(numbered[1])) > _BLOCK_CHARACTERS:
-            yield block
-            block, size = [], 0
-    if block:
-        yield block
+@dataclass(frozen=True)
+class _Rows:
+    notes: list[list[str]]  # by column
+    values: NDArray[np.float64]
 
-
-def _in_order(parse: Callable[[Block], Parsed], blocks: Iterator[Block]) -> Iterator[Parsed]:
-    """Parse on several cores while the file is read. `Executor.map` would first read all of it."""
-    n_threads = min(pa.cpu_count(), 4)
-    with ThreadPoolExecutor(n_threads) as pool:
-        pending: deque[Future[Parsed]] = deque()
-        for block in blocks:
-            pending.append(pool.submit(parse, block))
-            if len(pending) > n_threads:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
+    def __len__(self) -> int:
+        return len(self.values)
 
 
 @dataclass(frozen=True)
@@ -157,43 +149,37 @@ class _Parser:
     numeric: list[int]
     decimal: str
 
-    def parse(self, block: Block) -> Parsed:
-        return self._plain(block) or self._cell_by_cell(block)
-
-    def _plain(self, block: Block) -> Parsed | None:
+    def plain(self, text: str) -> _Rows | None:
         """Lines of labels and then only numbers, without making a Python object of each cell."""
-        delimiter, header, first = self.layout.delimiter, self.layout.header, self.numeric[0]
+        header, first = self.layout.header, self.numeric[0]
         if len(self.numeric) != len(header) - first:
             return None
-        mark = re.escape(delimiter)
-        leading = re.compile(rf'(?:(?:"(?:[^"]|"")*"|[^"{mark}]*){mark}){{{first}}}')
-        matches = [match for _, line in block if (match := leading.match(line))]
-        heads = csv.reader((match[0] for match in matches), delimiter=delimiter)
-        notes = [[cells[column].strip() for column in self.labels] for cells in heads]
-        if len(notes) < len(block) or any(row[0] in ("", header[self.labels[0]]) for row in notes):
+        if (parsed := parse_plain(text, len(header), first, self.layout.delimiter, self.decimal)) is None:
             return None
-        rows = [match.string[match.end() :] for match in matches]
-        values = parse_numbers(rows, len(self.numeric), delimiter, self.decimal)
-        return None if values is None else (notes, values)
+        notes = [
+            [cell[1:-1] if cell[:1] == cell[1:][-1:] == '"' else cell for cell in column]
+            for column in parsed[0]
+        ]
+        if any('"' in "".join(column) for column in notes):
+            return None
+        notes = [list(map(str.strip, notes[column])) for column in self.labels]
+        return None if {"", header[self.labels[0]]}.intersection(notes[0]) else _Rows(notes, parsed[1])
 
-    def _cell_by_cell(self, block: Block) -> Parsed:
-        header, last = self.layout.header, max(self.numeric[-1], *self.labels)
-        notes, rows = [], []
-        for number, line in block:
-            cells = split(line, self.layout.delimiter)
-            if not any(cells) or is_comment(cells) or cells == header:
-                continue
-            if len(cells) <= last or any(cells[len(header) :]):
-                raise wrong_width(number, len(cells), len(header))
-            notes.append([cells[column] for column in self.labels])
-            rows.append(self._numbers(number, notes[-1][0], [cells[column] for column in self.numeric]))
-        return notes, np.reshape(rows, (len(rows), len(self.numeric)))
+    def line(self, number: int, line: str) -> _Rows | None:
+        """None for a line that is not a row."""
+        header, cells = self.layout.header, split(line, self.layout.delimiter)
+        if not any(cells) or is_comment(cells) or cells == header:
+            return None
+        if len(cells) <= max(self.numeric[-1], *self.labels) or any(cells[len(header) :]):
+            raise wrong_width(number, len(cells), len(header))
+        values = self._numbers(number, cells[self.labels[0]], [cells[column] for column in self.numeric])
+        return _Rows([[cells[column]] for column in self.labels], values[None])
 
     def _numbers(self, line: int, name: str, cells: list[str]) -> NDArray[np.float64]:
         if len(cells) > 100:  # below that, Python's own parsing is quicker
-            row = parse_numbers(["\t".join(cells)], len(cells), "\t", self.decimal)
+            row = parse_plain("\t".join(cells) + "\n", len(cells), 0, "\t", self.decimal)
             if row is not None:
-                return row[0]
+                return row[1][0]
         values, unreadable = to_numbers(cells, self.decimal)
         for at in [*unreadable, *np.flatnonzero(np.isinf(values))][:1]:
             place = f"Line {line} ({name}), column {self.layout.header[self.numeric[at]]},"

@@ -67,7 +67,7 @@ def _named(edges: Edges, annotation: Annotation | None) -> Edges:
         keep, unnamed = usable(edges.nodes, genes, "the network's identifier")
         changes += unnamed
     codes, nodes = pd.factorize(genes.where(keep))
-    ends = codes[edges.ends]
+    ends = codes.astype(np.int32).take(edges.ends)
     whole = (ends >= 0).all(axis=0)
     blank_rows = np.asarray(edges.nodes == "")[edges.ends[:, ~whole]].all(axis=0)
     if lost := int((~blank_rows).sum()):

@@ -9,8 +9,8 @@ import pandas as pd
 
 from genesift.io.cells import MISSING_LABELS, decimal_mark, is_number, is_text, to_numbers
 from genesift.io.formats import format_of
+from genesift.io.lines import open_lines
 from genesift.io.tables import find_layout, read_rows
-from genesift.io.text import open_lines
 from genesift.names import locate
 from genesift.notices import Change, InputError, changed, some
 

@@ -14,7 +14,8 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from genesift.io.cells import is_number
-from genesift.io.text import Lines, open_lines, open_text, parsing
+from genesift.io.lines import Lines, open_lines
+from genesift.io.text import open_text, parsing
 from genesift.notices import InputError
 
 _QUOTED = re.compile(r'"[^"]*"')
@@ -57,7 +58,7 @@ def find_layout(lines: Lines) -> tuple[Layout, Lines]:
     rows = [split(line, delimiter) for _, line in head]
     start, header = _header(rows, delimiter)
     layout = Layout(delimiter, header, head[start][0], rows[start + 1 :])
-    return layout, chain(head[start + 1 :], lines)
+    return layout, lines.put_back(head[start + 1 :])
 
 
 def layout_of(path: Path) -> Layout:

@@ -16,7 +16,6 @@ from genesift.io.limits import check_limit, check_memory
 from genesift.notices import InputError, some, warn
 
 File: TypeAlias = str | PathLike[str]
-Lines: TypeAlias = Iterator[tuple[int, str]]  # numbered from 1, without line ends
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 
@@ -63,18 +62,8 @@ def open_text(path: Path) -> TextIO:
     if extension(path) in WORKBOOKS:
         return _sheet_as_text(path)
     with parsing("a compressed file"):
-        unpacked = io.BufferedReader(_Bounded(xopen(path, "rb", threads=0)))
+        unpacked: Any = _Bounded(xopen(path, "rb", threads=0))
     return io.TextIOWrapper(unpacked, encoding="utf-8-sig", errors="backslashreplace")
-
-
-@contextmanager
-def open_lines(path: Path) -> Iterator[Lines]:
-    """The lines that are not blank."""
-    with open_text(path) as text:
-        # Whole lines in large pieces: iterating over `text` would go to the disk every few kilobytes.
-        pieces = iter(lambda: text.read(2**18) + text.readline(), "")
-        lines = (line for piece in pieces for line in piece.removesuffix("\n").split("\n"))
-        yield ((number, line) for number, line in enumerate(lines, 1) if line and not line.isspace())
 
 
 def opening(path: Path) -> str:
@@ -85,7 +74,7 @@ def opening(path: Path) -> str:
         return text.read(4096).lstrip()
 
 
-class _Bounded(io.RawIOBase):
+class _Bounded(io.BufferedIOBase):
     """A stream that refuses what is not text, or unpacks to more than the limits."""
 
     def __init__(self, source: Any) -> None:
@@ -94,17 +83,21 @@ class _Bounded(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: Any) -> int:
+    def read(self, size: int | None = -1) -> bytes:
+        return (
+            b"".join(iter(lambda: self.read1(2**20), b"")) if size is None or size < 0 else self.read1(size)
+        )
+
+    def read1(self, size: int = -1) -> bytes:
         with parsing("a compressed file"):
-            block = self.source.read(len(buffer))
+            block: bytes = self.source.read(size)
         if b"\0" in block:
             raise InputError("It is not UTF-8 text. Unzip it, or save it as 'CSV UTF-8' or as .xlsx.")
         self.size += len(block)
         self.line_size = 0 if b"\n" in block or b"\r" in block else self.line_size + len(block)
         check_limit("bytes when unpacked", self.size)
         check_limit("bytes in one line", self.line_size)
-        buffer[: len(block)] = block
-        return len(block)
+        return block
 
     def close(self) -> None:
         self.source.close()

@@ -92,8 +92,7 @@ def _from_table(table: pd.DataFrame) -> tuple[pd.Index, NDArray[np.intp], Any, N
         raise InputError(
             f"A table of edges needs the columns gene_a and gene_b; it has {some(table.columns)}."
         )
-    names = pd.concat([table["gene_a"], table["gene_b"]], ignore_index=True)
-    codes, nodes = _numbered(names)
+    codes, nodes = _numbered(table["gene_a"], table["gene_b"])
     if codes.min(initial=0) < 0:
         raise InputError("The table of edges has rows without a gene name. Remove them.")
     ends = codes.reshape(2, -1)
@@ -103,14 +102,15 @@ def _from_table(table: pd.DataFrame) -> tuple[pd.Index, NDArray[np.intp], Any, N
     return nodes, ends, table.get("weight", np.ones(len(table))), is_set
 
 
-def _numbered(names: pd.Series) -> tuple[NDArray[Any], pd.Index]:
+def _numbered(first: pd.Series, second: pd.Series) -> tuple[NDArray[Any], pd.Index]:
     """The readers' categorical names are numbered already, unless a filter has left some unused."""
-    if isinstance(names.dtype, pd.CategoricalDtype):
-        codes, used = names.cat.codes.to_numpy(), np.zeros(len(names.cat.categories), bool)
-        used[codes] = True
-        if used.all():
-            return codes, names.cat.categories
-    return pd.factorize(names)
+    if first.dtype.name == second.dtype.name == "category" and first.cat.categories.equals(
+        second.cat.categories
+    ):
+        codes = np.concatenate([first.array.codes, second.array.codes], dtype=np.intp)
+        if codes.min(initial=0) == 0 and np.bincount(codes, minlength=len(first.cat.categories)).all():
+            return codes, first.cat.categories
+    return pd.factorize(pd.concat([first, second], ignore_index=True))
 
 
 def _from_graph(graph: Any) -> tuple[pd.Index, NDArray[np.intp], Any, NDArray[np.bool_]]:
@@ -143,7 +143,7 @@ def match_network(network: Network, genes: pd.Index, anchors: Sequence[Hashable]
     position[extra] = len(genes) + np.arange(extra.sum())
     n_nodes = len(genes) + int(extra.sum())
 
-    first, second = position.astype(np.int32)[given.ends]
+    first, second = position.astype(np.int32).take(given.ends)
     heads, tails = np.minimum(first, second), np.maximum(first, second)
     keep = heads >= 0
     changes = _edge_change("dropped", "an end is not measured", ~keep)
@@ -168,11 +168,13 @@ def _largest_by_key(
     keys: NDArray[Any], weights: NDArray[np.float64]
 ) -> tuple[NDArray[Any], NDArray[np.float64]]:
     """The distinct keys in order, each with its largest weight."""
-    if len(keys) and weights.min() < weights.max():
+    if np.all(keys[1:] > keys[:-1]):
+        return keys, weights
+    if weights.min() < weights.max():
         order = np.argsort(keys)
         keys, weights = keys[order], weights[order]
     else:
-        keys.sort()  # several times quicker than finding the order
+        keys.sort(kind="stable")  # quick for files, which list their edges nearly in order
     repeated = keys[1:] == keys[:-1]
     if not repeated.any():
         return keys, weights

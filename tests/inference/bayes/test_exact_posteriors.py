@@ -10,7 +10,7 @@ from bayes_oracles import dense_posterior, features, modules_posterior, tiny_pro
 
 import genesift as gs
 from genesift.inference import runtime
-from genesift.inference.bayes import field, gibbs, latent, sampling, slots
+from genesift.inference.bayes import field, gibbs, hyperparameters, latent, sampling, slots
 
 WIDE, TALL = (5, 6), (8, 4)
 LIMIT = 4.5  # standard errors; about 500 comparisons are made in all
@@ -91,7 +91,7 @@ def break_kernel(monkeypatch, kernel, module, name, fault):
 @pytest.mark.parametrize(
     ("kind", "module", "name", "fault"),
     [
-        ("continuous", gibbs, "noise_power", lambda right, model: right(model) + 1),
+        ("continuous", hyperparameters, "noise_power", lambda right, model: right(model) + 1),
         (
             "continuous",
             gibbs,

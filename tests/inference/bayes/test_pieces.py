@@ -86,6 +86,8 @@ def test_block_summaries_equal_arviz(chains, length):
     np.testing.assert_allclose(
         [found["lower"], found["upper"]], np.quantile(draws, [0.05, 0.95], axis=(0, 1))
     )
+    single = summarise(draws.astype(np.float32), 0.9)
+    np.testing.assert_allclose(single["ess_bulk"], found["ess_bulk"], rtol=1e-3)
     np.testing.assert_allclose(found["sd"], draws.std(axis=(0, 1), ddof=1))
     np.testing.assert_allclose(found["prob_positive"], (draws > 0).mean(axis=(0, 1)))
 

@@ -29,7 +29,7 @@ def weighted_gram(X: Array, weights: Array) -> Array:
     return jnp.concatenate([jnp.pad(corner, ((0, 0), (0, len(rest)))), rest])
 
 
-class Covariance:
+class _Common:
     def __init__(self, model: Regression, variance: Array) -> None:
         self.model, self.variance = model, variance
 
@@ -53,7 +53,7 @@ class Covariance:
         raise NotImplementedError
 
 
-class BySamples(Covariance):
+class BySamples(_Common):
     def __init__(self, model: Regression, variance: Array, gene_gram: Array) -> None:
         super().__init__(model, variance)
         self.gene_gram = gene_gram
@@ -78,7 +78,7 @@ class BySamples(Covariance):
         return self.prior_variance(log_odds) * self._moments(self.solve(log_odds, lower, residual))
 
 
-class ByGenes(Covariance):
+class ByGenes(_Common):
     def _without_identity(self, log_odds: Array) -> Array:
         deviation = jnp.sqrt(self.prior_variance(log_odds))
         return self.model.cross_products * jnp.outer(deviation, deviation)
@@ -100,3 +100,6 @@ class ByGenes(Covariance):
     def regress(self, log_odds: Array, lower: Array, residual: Array) -> Array:
         deviation = jnp.sqrt(self.prior_variance(log_odds))
         return deviation * cho_solve((lower, True), deviation * self._moments(residual))
+
+
+Covariance = BySamples | ByGenes

@@ -43,7 +43,7 @@ def summarise(draws: NDArray[np.floating], interval: float) -> dict[str, NDArray
 def _quantile(ordered: np.ndarray, probability: float) -> np.ndarray:
     below, part = divmod(probability * (ordered.shape[1] - 1), 1)
     low, high = ordered[:, int(below)], ordered[:, min(int(below) + 1, ordered.shape[1] - 1)]
-    return low + part * (high - low)
+    return np.where(low == high, low, (1 - part) * low + part * high)
 
 
 def _diagnose(values: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -70,8 +70,10 @@ def _normal_scores(split: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, n
 
 
 def _argsort(rows: np.ndarray) -> np.ndarray:
-    """Sorts each value with its position as one integer. NumPy's argsort is ten times slower with many ties."""
-    bits = rows.astype(np.float32).view(np.int32)
+    """Sorts each value with its position as one integer, as NumPy's argsort is slow with many ties."""
+    if rows.dtype != np.float32:
+        return np.argsort(rows, axis=1)
+    bits = rows.view(np.int32)
     keys = (bits ^ (bits >> 31) & 0x7FFFFFFF).astype(np.int64) << 32 | np.arange(rows.shape[1])
     keys.sort(axis=1)
     return keys & 0xFFFFFFFF

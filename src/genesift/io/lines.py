@@ -1,0 +1,78 @@
+"""A text file as numbered lines, of which a table's plain stretches can be parsed whole, on several cores."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self, TextIO, TypeAlias, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from genesift.io.text import open_text
+
+Line: TypeAlias = tuple[int, str]  # numbered from 1, without its end
+Rows = TypeVar("Rows", bound=Sized)
+
+_PIECE = 2**19  # characters; all the work on a piece stays in the cache
+
+
+class Lines(Iterator[Line]):
+    """The lines that are not blank."""
+
+    def __init__(self, text: TextIO) -> None:
+        self._text, self._count = text, 0
+        self._ahead: deque[Line] = deque()
+
+    def __next__(self) -> Line:
+        while not self._ahead:
+            if not (piece := self._text.read(2**14) + self._text.readline()):
+                raise StopIteration
+            self._ahead.extend(self._split(piece))
+        return self._ahead.popleft()
+
+    def put_back(self, lines: Sequence[Line]) -> Self:
+        self._ahead.extendleft(reversed(lines))
+        return self
+
+    def skim(self, parse: Callable[[str], Rows | None]) -> Iterator[tuple[int, str | Rows]]:
+        """The rest, in order. `parse` gets whole lines, and returns one row for each or declines them."""
+        rows = parse("".join(f"{line}\n" for _, line in self._ahead)) if self._ahead else None
+        yield from self._ahead if rows is None else [(self._count, rows)]
+        for piece, rows in _in_order(
+            parse, iter(lambda: self._text.read(_PIECE) + self._text.readline(), "")
+        ):
+            if rows is None:
+                yield from self._split(piece)
+            else:
+                self._count += len(rows)
+                yield self._count, rows
+
+    def _split(self, piece: str) -> list[Line]:
+        lines, first = piece.removesuffix("\n").split("\n"), self._count + 1
+        self._count += len(lines)
+        return [(number, line) for number, line in enumerate(lines, first) if line and not line.isspace()]
+
+
+@contextmanager
+def open_lines(path: Path) -> Iterator[Lines]:
+    # Once glibc has freed a block this large it keeps smaller ones for reuse, which saves a third.
+    np.empty(2**24 + 2**23, np.uint8)
+    with open_text(path) as text:
+        yield Lines(text)
+
+
+def _in_order(
+    parse: Callable[[str], Rows | None], pieces: Iterable[str]
+) -> Iterator[tuple[str, Rows | None]]:
+    """Parse while the file is read. `Executor.map` would first read all of it."""
+    n_threads = min(pa.cpu_count(), 4)
+    with ThreadPoolExecutor(n_threads) as pool:
+        pending: deque[tuple[str, Future[Rows | None]]] = deque()
+        for piece in pieces:
+            pending.append((piece, pool.submit(parse, piece)))
+            if len(pending) > 2 * n_threads:
+                piece, parsed = pending.popleft()
+                yield piece, parsed.result()
+        yield from ((piece, parsed.result()) for piece, parsed in pending)
