@@ -16,8 +16,8 @@ import numpy as np
 from scipy import stats
 
 import genesift as gs
-from genesift.inference.elimination import eliminate_shrunk, remove_all
-from genesift.inference.pair_screen import TILE, PairData, PairScreen, flag_tile
+from genesift.inference.elimination import eliminate_shrunk
+from genesift.inference.pair_screen import TILE, PairData, PairScreen
 from genesift.models.bhattacharyya import GaussianClasses
 
 CLASS_SIZE = 50
@@ -135,9 +135,13 @@ def compilations(data):
     folder = data / "expression" / "golub_3051"
     X, y = gs.read_expression(folder / "expression.csv.gz"), gs.read_outcome(folder / "samples.csv", "class")
     jax.clear_caches()
+    compiled = []
+    jax.monitoring.register_event_duration_secs_listener(
+        lambda event, _, fun_name="", **__: "backend_compile" in event and compiled.append(fun_name)
+    )
     for sample in X.index:
         gs.BayesErrorSelector(permutations=0).fit(X.drop(sample), y.drop(sample))
-    counts = f"screen {flag_tile._cache_size()}, elimination {remove_all._cache_size()}"
+    counts = ", ".join(compiled)
     yield f"Compilations in {len(X)} leave-one-out fits on golub_3051, with inner folds", "", "", counts, ""
 
 

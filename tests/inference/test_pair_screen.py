@@ -1,5 +1,6 @@
 from itertools import combinations
 
+import jax
 import numpy as np
 import pytest
 from scipy import stats
@@ -124,10 +125,11 @@ def test_shuffles_respect_groups():
     assert len(np.unique(shuffles, axis=0)) == 6 * 2 * 2
 
 
-def test_folds_share_a_compilation():
+def test_folds_share_a_compilation(monkeypatch):
     X, positive = awkward_study(0)
     data = PairData.of(X, positive, "spearman")
-    pair_screen.flag_tile.clear_cache()
+    compiled = jax.jit(lambda *arrays, flag=pair_screen.flag_tile: flag(*arrays))
+    monkeypatch.setattr(pair_screen, "flag_tile", compiled)
     for n_samples in range(25, 36):
         PairScreen(data.subset(np.arange(n_samples)), positive[:n_samples], tile=16).candidates(0.05, 25)
-    assert pair_screen.flag_tile._cache_size() == 1
+    assert compiled._cache_size() == 1

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from genesift import GenesiftWarning, InputError, read_expression, read_outcome
-from genesift.io import limits, matrix
+from genesift.io import limits, lines, tables
 from genesift.io.transform import Transform, scale_of
 
 TABLE = examples.TABLE
@@ -84,7 +84,9 @@ def test_workbook(tmp_path):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_random_tables_come_back_exactly(save, monkeypatch, seed):
-    monkeypatch.setattr(matrix, "_BLOCK_CHARACTERS", 500)
+    monkeypatch.setattr(lines, "_PIECE", 500)
+    monkeypatch.setattr(lines, "_SMALL_PIECE", 1)
+    monkeypatch.setattr(tables, "_HEAD_LINES", 6)
     rng = np.random.default_rng(seed)
     values = rng.standard_normal(rng.integers(2, 40, 2)) * 10.0 ** rng.integers(-8, 8)
     values[rng.random(values.shape) < 0.1] = np.nan
@@ -271,3 +273,14 @@ def test_limits(save, monkeypatch, what):
 def test_a_matrix_too_large_for_memory_is_refused_from_its_header(save):
     with pytest.raises(InputError, match="GB of memory"):
         read_expression(save("x.gct", "#1.2\n2000000\t900000\nName\tDescription\ta\n"))
+
+
+@pytest.mark.parametrize("row", [3, 700, 1499])
+def test_an_error_after_plain_stretches_and_blank_lines_names_its_line(save, monkeypatch, row):
+    monkeypatch.setattr(lines, "_PIECE", 300)
+    monkeypatch.setattr(lines, "_SMALL_PIECE", 100)
+    rows = [f'"g{at}",1.5,{"oops" if at == row else 2}\n' + "\n" * (at % 400 == 0) for at in range(1500)]
+    text = "gene,a,b\n" + "".join(rows)
+    number = text[: text.index("oops")].count("\n") + 1
+    with pytest.raises(InputError, match=rf"Line {number} \(g{row}\), column b"):
+        read_expression(save("x.csv", text))

@@ -16,6 +16,7 @@ Line: TypeAlias = tuple[int, str]  # numbered from 1, without its end
 Rows = TypeVar("Rows", bound=Sized)
 
 _PIECE = 2**19  # characters; all the work on a piece stays in the cache
+_SMALL_PIECE = 2**14  # when lines are taken one by one
 
 
 class Lines(Iterator[Line]):
@@ -27,7 +28,7 @@ class Lines(Iterator[Line]):
 
     def __next__(self) -> Line:
         while not self._ahead:
-            if not (piece := self._text.read(2**14) + self._text.readline()):
+            if not (piece := self._text.read(_SMALL_PIECE) + self._text.readline()):
                 raise StopIteration
             self._ahead.extend(self._split(piece))
         return self._ahead.popleft()

@@ -42,7 +42,7 @@ class Kernel(NamedTuple):
     step: Callable[[Array, Any, Any, Tick], Any]
     record: Callable[[Any, Any], dict[str, Array]]
     # Where to spend effort, from the model and all chains' states. Every plan leaves the posterior as it is.
-    # It is renewed at ever rarer pauses, which keeps the chains valid (Chimisov et al. 2018).
+    # It is renewed at ever rarer pauses, which keeps the chains valid.
     plan: Callable[[Any, Any], Any] = lambda model, states: None
     cpu_batch: int = 1  # chains that a CPU thread advances together
 
