@@ -12,7 +12,9 @@ from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
 
+import jax
 import numpy as np
+from end_to_end import simulate
 from joblib import cpu_count
 from scipy import linalg, stats
 from studies import estimator_for, public_study, run_parts, table
@@ -26,6 +28,7 @@ from genesift.inference.bayes.marginals import summarise
 from genesift.inference.bayes.nuts import nuts_kernel
 from genesift.inference.bayes.sampling import FIRST_CAPACITY
 from genesift.inference.bayes.slots import SLOTS
+from genesift.inference.runtime import current_device, on_device
 from genesift.models.likelihood import Outcome
 from genesift.models.modules import EXPECTED_ATOMS, ModuleModel
 from genesift.models.priors import PRIORS, Prior
@@ -69,11 +72,13 @@ class TwoChecks(Schedule):
         return [(self.first, 1), (self.most, 1)]
 
 
-def timed_draws(kernel, model, warmup, draws, seed=0):
+def timed_draws(kernel, model, warmup, draws, seed=0, chains=None):
     """The draws, and the seconds from the end of warm-up."""
     checks = []
     untimed = 20  # they let the kernel plan from draws made after warm-up, as it does in a fit
-    schedule = TwoChecks(CORES * kernel.cpu_batch, warmup, draws + untimed, untimed, draws + untimed)
+    schedule = TwoChecks(
+        chains or CORES * kernel.cpu_batch, warmup, draws + untimed, untimed, draws + untimed
+    )
     run = run_chains(kernel, model, schedule, seed, finished=lambda _: checks.append(perf_counter()))
     return {name: values[:, untimed:] for name, values in run.draws.items()}, checks[-1] - checks[0]
 
@@ -169,6 +174,18 @@ def scaling(arguments):
         row(X.shape[1], len(graph.heads), seconds, *np.array(worst_ess(draws)) / CORES)
 
 
+def devices(arguments):
+    """The network prior at 500 × 20,000 with STRING. A GPU gets more chains, as it runs them all at once."""
+    network = arguments.data / "networks" / "string.tsv.gz"
+    X, y = simulate(network, 500, 20_000, seed=2027)
+    problem = as_arrays(X, y == "case", gs.read_network(network, as_table=True))
+    row = table("Device", "Chains", "Worst ESS/s: effects", "everything")
+    for name, chains in [("cpu", CORES), *[("gpu", 4), ("gpu", 64)] * (jax.default_backend() == "gpu")]:
+        with on_device(name):
+            draws, seconds = timed_draws(GIBBS, dense_model(*problem, "network"), 100, 500, chains=chains)
+            row(current_device().device_kind, chains, *np.array(worst_ess(draws)) / seconds)
+
+
 def default_fits(X, y, network, prior):
     """The seconds of a fit to convergence with compilation and of another without, and both summaries."""
     seconds, summaries = [], []
@@ -225,5 +242,5 @@ def millipede(arguments):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (paper, nuts, bglr, scaling, priors, millipede)}
+    parts = {part.__name__: part for part in (paper, nuts, bglr, scaling, priors, millipede, devices)}
     run_parts(__doc__, parts, rscript="Rscript", peer_python="python")

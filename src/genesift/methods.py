@@ -48,7 +48,7 @@ METHODS = {
     "svm-path": _svm("path", "SVM with groups along paths from centre genes", "required"),
     "svm-edge": _svm("edge", "SVM with one group for each edge", "required", *_HIERARCHY),
     "svm-l1": _svm("l1", "L1-penalised SVM", "unused", *_HIERARCHY, "weight"),
-    "svm-l2": _svm("l2", "standard SVM", "unused", *_HIERARCHY, "weight"),
+    "svm-l2": _svm("l2", "standard SVM", "unused", *_HIERARCHY, "weight", "device"),
     "bayes-error": Method("backward elimination on a bound of the Bayes error", "BayesErrorSelector"),
     "mahalanobis": Method("backward elimination on the Mahalanobis distance", "MahalanobisSelector"),
     "t-test": Method("ranking by the t statistic", "TTestSelector"),

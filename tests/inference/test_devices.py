@@ -122,3 +122,17 @@ def test_nuts_is_refused_at_genome_scale():
     X = np.random.default_rng(0).normal(size=(10, 20_000))
     with pytest.raises(gs.InputError, match="NUTS would take hours on 20,000 genes"):
         gs.BayesianRegressor(prior="lasso", sampler="nuts").fit(X, X[:, 0])
+
+
+def test_threads_stop_at_their_next_compiled_call_once_one_fails():
+    started = threading.Event()
+
+    def work(endless):
+        while endless:
+            started.set()
+            double(np.ones(1))
+        started.wait(10)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        list(lockstep.side_by_side(work, [False, True]))

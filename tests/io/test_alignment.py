@@ -28,3 +28,9 @@ def test_expected_genes_settle_the_orientation(save):
 
 def test_an_expected_gene_is_not_taken_for_a_title_in_another_case(save):
     assert "MET" in read_study(save("x.csv", EXPRESSION), None, None, ["met"], genes=["MET"])[0].columns
+
+
+def test_a_mouse_gene_stays_beside_a_column_of_its_name_but_a_copy_does_not(save):
+    expression = save("x.csv", "sample,Kit,Age\n" + "".join(f"s{n},{n}.25,{n + 30}\n" for n in ROWS))
+    samples = save("s.csv", "sample,y,kit,age\n" + "".join(f"s{n},{n % 2},k{n % 7},{n + 30}\n" for n in ROWS))
+    assert list(read_study(expression, samples, "y", ["kit", "age"])[0].columns) == ["Kit"]

@@ -284,3 +284,14 @@ def test_an_error_after_plain_stretches_and_blank_lines_names_its_line(save, mon
     number = text[: text.index("oops")].count("\n") + 1
     with pytest.raises(InputError, match=rf"Line {number} \(g{row}\), column b"):
         read_expression(save("x.csv", text))
+
+
+def test_padded_comments_and_end_markers_are_not_rows(save):
+    assert read_expression(save("x.csv", examples.TABLE + "# batch 2,,,\n")).shape == (3, 4)
+    padded = examples.SERIES_MATRIX.replace("table_end", "table_end\t\t\t")
+    assert read_expression(save("series.txt", padded)).shape == (3, 2)
+
+
+def test_two_spaces_do_not_make_a_gap(save):
+    with pytest.raises(InputError, match="Line 3 has 3 cells"):
+        read_expression(save("x.txt", "gene a b c\nA 1 2 3\nB 1  2\nC 1 2 3\nD 1 2 4\n"))

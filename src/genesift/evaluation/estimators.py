@@ -21,7 +21,7 @@ from genesift.selectors.base import GeneSelector
 # Enough for a predictive mean, which is all that a fold needs.
 SHORT_CHAINS = {
     "dense": {"chains": 2, "draws": 150, "warmup": 50},
-    "modules": {"chains": 8, "draws": 120, "warmup": 40},
+    "modules": {"chains": 8, "draws": 150, "warmup": 100},
     "nuts": {"chains": 2, "draws": 150, "warmup": 300},
 }
 

@@ -5,7 +5,7 @@ and their calls go to the device as one `vmap`. So each method is written once, 
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import Future
 from contextvars import ContextVar
 from functools import partial, wraps
 from threading import Lock
@@ -33,13 +33,11 @@ class _Kind(NamedTuple):
 
 class _Group:
     def __init__(self, size: int, width: int) -> None:
-        self.working, self.width, self.cancelled = size, width, False
+        self.working, self.width = size, width
         self.waiting: dict[tuple[_Kind, tuple[int, ...]], list[tuple[Any, Future[Any]]]] = {}
         self.lock = Lock()
 
     def call(self, kind: _Kind, counters: tuple[int, ...], arrays: Any) -> Any:
-        if self.cancelled:
-            raise CancelledError
         result: Future[Any] = Future()
         with self.lock:
             self.waiting.setdefault((kind, counters), []).append((arrays, result))
@@ -55,7 +53,7 @@ class _Group:
             batches, self.waiting = self.waiting, {}
             self.working = sum(map(len, batches.values()))
         for (kind, counters), calls in batches.items():
-            # Always the same width, so that it compiles once and no result depends on its company.
+            # Always the same width, so that it compiles once.
             members = [calls[at % len(calls)][0] for at in range(self.width)]
             try:
                 with jax.enable_x64(kind.is_double), jax.default_device(kind.device):
@@ -89,7 +87,8 @@ def batchable(function: Callable[..., Result], static: int = 0, counters: int = 
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
-        if (group := _GROUP.get()) is None:
+        runtime.stop_if_abandoned()
+        if (group := _GROUP.get()) is None or not runtime.prefers_batches():
             return alone(*arguments)
         arrays = arguments[static : len(arguments) - counters]
         leaves, structure = jax.tree.flatten(arrays)
@@ -124,11 +123,12 @@ def _in_lockstep(work: Callable[[Item], Result], items: Sequence[Item], width: i
             group.pause()
 
     with runtime.worker_threads(len(items)) as pool:
-        jobs = [pool.submit(member, item) for item in items]
+        jobs = []
         try:
+            for item in items:
+                jobs.append(pool.submit(member, item))
             yield from (job.result() for job in jobs)
         finally:
-            group.cancelled = True
-            for job in jobs:
-                if job.cancel():  # it never began, so the others must not wait for it
-                    group.pause()
+            # The others must not wait for a piece that never began.
+            for _ in range(len(items) - sum(not job.cancel() for job in jobs)):
+                group.pause()

@@ -1,16 +1,18 @@
 """Where compiled code runs: the device, and threads that inherit it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from functools import cache
+from threading import Event
 from typing import Any, TypeVar
 
 import jax
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
+from genesift.models.arrays import current_device as current_device
 from genesift.notices import InputError
 
 Item = TypeVar("Item")
@@ -18,6 +20,7 @@ Result = TypeVar("Result")
 
 # Each searches the system, which takes longer than a small fit.
 _cores, _thread_pools = cache(cpu_count), cache(ThreadpoolController)
+_POOLS: ContextVar[tuple[Event, ...]] = ContextVar("pools", default=())
 
 
 def on_device(name: str) -> AbstractContextManager[Any]:
@@ -30,20 +33,26 @@ def on_device(name: str) -> AbstractContextManager[Any]:
         ) from None
 
 
-def current_device() -> Any:
-    chosen = jax.config.jax_default_device
-    return jax.devices(chosen)[0] if chosen is None or isinstance(chosen, str) else chosen
-
-
 def prefers_batches() -> bool:
     """A GPU needs like work in one call to be kept busy. A CPU is quicker with a thread for each piece."""
     return bool(current_device().platform != "cpu")
 
 
 class _Workers(ThreadPoolExecutor):
+    def __init__(self, count: int) -> None:
+        super().__init__(count)
+        self.closed = Event()
+
     def submit(self, work: Callable[..., Result], /, *arguments: Any, **named: Any) -> Future[Result]:
-        work = jax.default_device(current_device())(work)  # JAX's settings are per thread
-        return super().submit(copy_context().run, work, *arguments, **named)
+        work, context = jax.default_device(current_device())(work), copy_context()  # settings are per thread
+        context.run(_POOLS.set, (*_POOLS.get(), self.closed))
+        return super().submit(context.run, work, *arguments, **named)
+
+
+def stop_if_abandoned() -> None:
+    """End a worker whose caller has left, as after Ctrl-C or another worker's error."""
+    if any(closed.is_set() for closed in _POOLS.get()):
+        raise CancelledError
 
 
 @contextmanager
@@ -54,6 +63,7 @@ def worker_threads(count: int | None = None) -> Iterator[ThreadPoolExecutor]:
         try:
             yield pool
         finally:
+            pool.closed.set()
             pool.shutdown(cancel_futures=True)
 
 

@@ -119,14 +119,17 @@ def _describing(
         if found < 0 or (names[found] != title and names[found] in genes):
             continue
         for at in np.flatnonzero(matrix.columns == names[found]):
-            is_gene = table and names[found].isupper() and _is_namesake(matrix.values[:, at], table, title)
+            is_gene = table and _is_namesake(names[found], matrix.values[:, at], table, title)
             clinical[at] = not is_gene
     return clinical
 
 
-def _is_namesake(values: np.ndarray, table: SampleTable, title: str) -> bool:
+def _is_namesake(name: str, values: np.ndarray, table: SampleTable, title: str) -> bool:
     """Whether this is a gene beside classes of its name, as TP53 is beside the mutation status of TP53."""
     if list(table.cells.columns).count(title) != 1:
         return False
-    n_classes = table.labels(title).nunique()
-    return 0 < 4 * n_classes <= min(len(table.cells), pd.Series(values).nunique()) and n_classes <= 5
+    n_classes, n_values = table.labels(title).nunique(), pd.Series(values).nunique()
+    if name != title:  # such as the mouse gene Kit beside the column kit
+        numbers = pd.to_numeric(table.labels(title), errors="coerce").drop_duplicates()
+        return n_values > max(n_classes, 5) and numbers.isin(values).mean() <= 0.5
+    return name.isupper() and 0 < 4 * n_classes <= min(len(table.cells), n_values) and n_classes <= 5

@@ -75,7 +75,8 @@ def parse_plain(
     is_digit = (characters.take(ends) - np.uint8(ord("0")) < 10).reshape(n_rows, width)
     is_digit[:, :n_labels] = True
     gaps = np.flatnonzero(~is_digit)
-    if len(gaps) and not MISSING_NUMBERS.issuperset(cells.take(2 * gaps).unique().to_pylist()):
+    allowed = MISSING_NUMBERS - {""} if delimiter == " " else MISSING_NUMBERS  # two spaces are one delimiter
+    if len(gaps) and not allowed.issuperset(cells.take(2 * gaps).unique().to_pylist()):
         return None
     is_digit[:, :n_labels] = False
     wanted = np.packbits(is_digit.astype("<u2").view(np.uint8), bitorder="little")

@@ -162,6 +162,8 @@ class _Parser:
         ]
         if any('"' in "".join(column) for column in notes):
             return None
+        if any(cell.lstrip().startswith(("#", "!")) for cell in notes[0]):  # a padded comment or end marker
+            return None
         notes = [list(map(str.strip, notes[column])) for column in self.labels]
         return None if {"", header[self.labels[0]]}.intersection(notes[0]) else _Rows(notes, parsed[1])
 

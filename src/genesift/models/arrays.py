@@ -32,9 +32,14 @@ def take(values: Array, index: Any) -> Array:
     return values.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
+def current_device() -> Any:
+    chosen = jax.config.jax_default_device
+    return jax.devices(chosen)[0] if chosen is None or isinstance(chosen, str) else chosen
+
+
 def true_float32() -> str:
     """The precision that keeps every bit. A GPU must be asked; a CPU always does, and is slower if asked."""
-    return "default" if jax.default_backend() == "cpu" else "highest"
+    return "default" if current_device().platform == "cpu" else "highest"
 
 
 def product(left: Array, right: Array) -> Array:

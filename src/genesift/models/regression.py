@@ -56,7 +56,7 @@ class Regression:
             outcome=outcome,
             prior=prior,
             strength=np.float64(VAGUE if strength is None else strength),
-            unit_variance=2 * np.vdot(X, X) / (len(X) - 1),
+            unit_variance=2 * np.einsum("ij,ij", X, X) / (len(X) - 1),
             noise_shape=noise_prior,
             noise_rate=noise_prior,
             flat_intercept=np.float64(outcome.has_exact),

@@ -26,7 +26,7 @@ class Vacancy(NamedTuple):
 
 
 def weigh_atoms(model: ModuleModel, vacancy: Vacancy, atoms: Array, log_prior: Array) -> Array:
-    """Laplace's approximation to each atom's log odds against an empty slot."""
+    """Laplace's approximation to each of these atoms' log odds against an empty slot."""
     _, slope, information = likelihood_terms(model.outcome, vacancy.predictor, vacancy.noise)
     scores, is_gaussian = take(model.scores, atoms), not model.outcome.has_bounds
     curvature = jnp.sum(information) if is_gaussian else row_products(scores * information, scores)
@@ -67,9 +67,9 @@ def fit_alone(model: ModuleModel, vacancy: Vacancy, atoms: Array) -> tuple[Array
 
 
 def draw_atom(log_weights: Array, uniform: Array) -> tuple[Array, Array, Array]:
-    """An atom in proportion to its weight, and whether it beats the empty slot, whose weight is 1.
+    """A candidate by its weight, whether it beats the empty slot (of weight 1), and each one's chance.
 
-    A block is drawn first and then a row in it, which avoids a running sum over all atoms.
+    A block is drawn first and then a row in it, which avoids a long running sum.
     """
     table = log_weights.reshape(-1, BLOCKS)
     top = jnp.maximum(table.max(), 0)

@@ -5,7 +5,6 @@ from concurrent.futures import as_completed
 from dataclasses import dataclass
 from functools import partial
 from math import ceil
-from threading import Event
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -96,13 +95,12 @@ def run_chains(
             _Batch(kernel, model, rngs[first : first + size], first, schedule.warmup)
             for first in range(0, schedule.chains, size)
         ]
-        on_device = jax.device_put(model, runtime.current_device())
+        resident = jax.device_put(model, runtime.current_device())
     store = _Store(schedule)
-    stop = Event()
 
     def work(batch: _Batch, plan: Any, end: int) -> None:
-        while batch.sweep < end and not stop.is_set():
-            store.add(batch.first_chain, batch.sweep - schedule.warmup, batch.advance(on_device, plan, end))
+        while batch.sweep < end:
+            store.add(batch.first_chain, batch.sweep - schedule.warmup, batch.advance(resident, plan, end))
             planned = max(end, schedule.warmup + schedule.first)
             progress(sum(other.sweep * other.size for other in batches), planned * schedule.chains)
 
@@ -115,17 +113,14 @@ def run_chains(
             job.result()
 
     with runtime.worker_threads() as pool:
-        try:
-            for share in WARMUP_PAUSES:
-                advance_all(int(share * schedule.warmup))
-            for sweeps, thinning in schedule.checks():
-                store.thin_to(thinning)
-                advance_all(schedule.warmup + sweeps)
-                run = Run(store.first(sweeps), states(), sweeps, thinning)
-                if finished(run):
-                    break
-        finally:
-            stop.set()
+        for share in WARMUP_PAUSES:
+            advance_all(int(share * schedule.warmup))
+        for sweeps, thinning in schedule.checks():
+            store.thin_to(thinning)
+            advance_all(schedule.warmup + sweeps)
+            run = Run(store.first(sweeps), states(), sweeps, thinning)
+            if finished(run):
+                break
     return run
 
 
