@@ -38,6 +38,11 @@ class Regression:
     cross_products: Any  # of [X, F] if there are more samples than genes, else None
     published: bool = static()
 
+    @property
+    def by_samples(self) -> bool:
+        """Whether the kernel factors a matrix over the samples, and not over the genes."""
+        return self.cross_products is None
+
     @classmethod
     def of(
         cls, X: np.ndarray, covariates: np.ndarray, outcome: Outcome, prior: Prior, strength: float | None

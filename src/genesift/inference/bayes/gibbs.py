@@ -48,9 +48,8 @@ def step(key: Array, state: State, model: Regression, tick: Tick) -> State:
     )
     state = _update_field(key, state, model, tick, random)
     field = state.field
-    by_samples = model.cross_products is None
     covariance = (
-        BySamples(model, field.variance, state.gram) if by_samples else ByGenes(model, field.variance)
+        BySamples(model, field.variance, state.gram) if model.by_samples else ByGenes(model, field.variance)
     )
     field_part = row_products(model.X, field.variance * field.pull).astype(jnp.float64)
     state, lower = update_scales(state, covariance, field_part, tick, random["collapsed"])
@@ -72,7 +71,6 @@ def _update_field(key: Array, state: State, model: Regression, tick: Tick, rando
     A new field needs a new Gram matrix and a random number for every edge, which cost more than the rest of
     a sweep. So most sweeps renew only the scales of the genes in the plan.
     """
-    has_gram = model.cross_products is None
 
     def renew_all(state: State) -> State:
         if model.published:
@@ -82,7 +80,7 @@ def _update_field(key: Array, state: State, model: Regression, tick: Tick, rando
             model.prior, jnp.exp(state.at.log_strength), state.at.effects, state.field, numbers
         )
         return state._replace(
-            field=field, gram=weighted_gram(model.X, field.variance) if has_gram else state.gram
+            field=field, gram=weighted_gram(model.X, field.variance) if model.by_samples else state.gram
         )
 
     def renew_focus(state: State) -> State:
@@ -90,7 +88,7 @@ def _update_field(key: Array, state: State, model: Regression, tick: Tick, rando
         columns, change = model.X[:, tick.plan], (field.variance - state.field.variance)[tick.plan]
         return state._replace(field=field, gram=state.gram + product(columns * change, columns.T))
 
-    if not has_gram:
+    if not model.by_samples:
         return renew_all(state)
     return lax.cond(tick.sweep % (PERIOD + len(model.X) // 100) == 0, renew_all, renew_focus, state)
 

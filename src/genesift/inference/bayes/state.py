@@ -43,5 +43,5 @@ def start(rng: np.random.Generator, model: Regression) -> State:
     step_sizes: Any = dict.fromkeys(("collapsed", "given_effects", "strength"), 0.3)
     nothing: Any = np.zeros_like(values[0])
     field = blank_field(model.prior, np.abs(values[0]) + 1)
-    gram: Any = np.zeros((len(response) * (model.cross_products is None),) * 2)
+    gram: Any = np.zeros((len(response) * model.by_samples,) * 2)
     return State(Parameters(*values), field, gram, nothing, nothing[0], response, step_sizes)
