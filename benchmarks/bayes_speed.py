@@ -67,19 +67,12 @@ def dense_model(X, y, graph, prior):
     )
 
 
-class TwoChecks(Schedule):
-    def checks(self):
-        return [(self.first, 1), (self.most, 1)]
-
-
 def timed_draws(kernel, model, warmup, draws, seed=0, chains=None):
     """The draws, and the seconds from the end of warm-up."""
     checks = []
     untimed = 20  # they let the kernel plan from draws made after warm-up, as it does in a fit
-    schedule = TwoChecks(
-        chains or CORES * kernel.cpu_batch, warmup, draws + untimed, untimed, draws + untimed
-    )
-    run = run_chains(kernel, model, schedule, seed, finished=lambda _: checks.append(perf_counter()))
+    schedule = Schedule(chains or CORES * kernel.cpu_batch, warmup, draws + untimed, untimed, draws + untimed)
+    run = run_chains(kernel, model, schedule, seed, growth=lambda _: checks.append(perf_counter()) or np.inf)
     return {name: values[:, untimed:] for name, values in run.draws.items()}, checks[-1] - checks[0]
 
 

@@ -49,8 +49,3 @@ def product(left: Array, right: Array) -> Array:
 def row_products(matrix: Array, vector: Array) -> Array:
     """matrix @ vector. XLA vectorises this form on a CPU, which it does not always do for a product."""
     return jnp.sum(matrix * vector, axis=1)
-
-
-def column_products(vector: Array, matrix: Array) -> Array:
-    """vector @ matrix, likewise."""
-    return jnp.sum(vector[:, None] * matrix, axis=0)

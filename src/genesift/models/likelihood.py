@@ -1,5 +1,6 @@
 """The three kinds of outcome, as one Gaussian response that is seen exactly or only past a bound."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from jax.scipy.special import erfc
 from genesift.models.arrays import pad, round_up, static
 
 LOG_ROOT_TWO_PI = float(np.log(2 * np.pi) / 2)
+Terms = tuple[Array, Array, Array]
 
 
 @jax.tree_util.register_dataclass
@@ -41,32 +43,36 @@ class Outcome:
         )
 
 
-def normal_tail(x: Array) -> tuple[Array, Array]:
-    """log Φ(x) and its derivative φ(x)/Φ(x), by the asymptotic series where Φ would underflow."""
+def normal_tail(x: Array) -> Terms:
+    """log Φ(x), its slope and its curvature's size, by the asymptotic series where Φ would underflow."""
     limit = 12.0 if x.dtype == jnp.float32 else 36.0
     near, far = jnp.maximum(x, -limit), jnp.minimum(x, -limit)
     mass = erfc(-near * 0.5**0.5) / 2
     series = 1 - (1 - (3 - 15 / far**2) / far**2) / far**2
     is_far = x < -limit
     log_mass = jnp.log(jnp.where(is_far, -series / far, mass)) - is_far * (far**2 / 2 + LOG_ROOT_TWO_PI)
-    return log_mass, jnp.where(is_far, -far / series, jnp.exp(-(near**2) / 2 - LOG_ROOT_TWO_PI) / mass)
+    hazard = jnp.where(is_far, -far / series, jnp.exp(-(near**2) / 2 - LOG_ROOT_TWO_PI) / mass)
+    return log_mass, hazard, jnp.clip(hazard * (hazard + x), 0, 1)
 
 
-def likelihood_terms(outcome: Outcome, predictor: Array, noise: Array) -> tuple[Array, Array, Array]:
+def likelihood_terms(
+    outcome: Outcome, predictor: Array, noise: Array, tail: Callable[[Array], Terms] = normal_tail
+) -> Terms:
     """Each sample's log likelihood, with its slope and its information in the linear predictor."""
     value, side, present = (a.astype(predictor.dtype) for a in (outcome.value, outcome.side, outcome.present))
-    distance = (predictor - value) / noise
+    sharpness = 1 / noise if outcome.has_exact else 1.0
+    distance = (predictor - value) * sharpness
     terms = exact = (
         -(distance**2) / 2 - jnp.log(noise) - LOG_ROOT_TWO_PI,
         -distance,
         jnp.ones_like(distance),
     )
     if outcome.has_bounds:
-        log_mass, hazard = normal_tail(side * distance)
-        terms = (log_mass, side * hazard, jnp.clip(hazard * (hazard + side * distance), 0, 1))
+        log_mass, hazard, bend = tail(side * distance)
+        terms = (log_mass, side * hazard, bend)
         if outcome.has_exact:
             terms = jax.tree.map(lambda seen, bounded: jnp.where(side == 0, seen, bounded), exact, terms)
-    return present * terms[0], present * terms[1] / noise, present * terms[2] / noise**2
+    return present * terms[0], present * terms[1] * sharpness, present * terms[2] * sharpness**2
 
 
 def log_likelihood(outcome: Outcome, predictor: Array, noise: Array) -> Array:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 
 from genesift.models.arrays import pad, row_products, static
 from genesift.models.likelihood import Outcome, log_likelihood
@@ -101,6 +101,17 @@ def log_hyperprior(model: Regression, log_odds: Array, log_strength: Array) -> A
 def noise_power(model: Regression) -> Array:
     """The prior of log σ is ∝ σ^(−power) · exp(−noise_rate/σ²)."""
     return 2 * model.noise_shape - model.flat_intercept
+
+
+def bound_at(model: Regression, at: Parameters) -> Array:
+    """What is known of each response, in units of the noise."""
+    return model.outcome.value * jnp.exp(-at.log_noise)
+
+
+def gene_part_of(model: Regression, effects: Array) -> Array:
+    """Xθ. The barriers keep the pass over X in float32, where the compiler would widen all of it."""
+    narrow = lax.optimization_barrier(effects.astype(jnp.float32))
+    return lax.optimization_barrier(row_products(model.X, narrow)).astype(jnp.float64)
 
 
 def linear_predictor(model: Regression, gene_part: Array, fixed: Array, log_odds: Array) -> Array:

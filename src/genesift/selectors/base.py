@@ -90,13 +90,16 @@ class GeneSelector(SelectorMixin, BaseEstimator):
         return values
 
     def _ranking(self) -> NDArray[np.intp]:
-        """Column numbers, best first. Ties go by name, so that the order of the columns cannot matter."""
-        return np.lexsort((self.genes_.astype(str).to_numpy(str), -self.scores_, self.scaling_.constant))
+        return self._order(self.scores_)
 
-    def _top(self, n_genes: int) -> NDArray[np.bool_]:
-        """The first genes of the ranking, as a mask; never a constant one."""
+    def _order(self, scores: Floats) -> NDArray[np.intp]:
+        """Column numbers, best first. Ties go by name, so that the order of the columns cannot matter."""
+        return np.lexsort((self.genes_.astype(str).to_numpy(str), -scores, self.scaling_.constant))
+
+    def _top(self, n_genes: int, scores: Floats | None = None) -> NDArray[np.bool_]:
+        """The first genes of the ranking, or by `scores`, as a mask; never a constant one."""
         chosen = np.zeros(self.n_features_in_, bool)
-        chosen[self._ranking()[:n_genes]] = True
+        chosen[(self._ranking() if scores is None else self._order(scores))[:n_genes]] = True
         return chosen & ~self.scaling_.constant
 
     def _summary_columns(self) -> dict[str, ArrayLike]:

@@ -1,12 +1,16 @@
 """The posterior predictive distribution of new samples, from a compact set of draws."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
 from genesift.selectors.study import Floats
+
+if TYPE_CHECKING:
+    from genesift.inference.bayes.effect_draws import EffectDraws
 
 # Draws are thinned to about this many coefficients in all, but never below the least number of draws.
 MOST_NUMBERS, LEAST_DRAWS = 4_000_000, 250
@@ -24,18 +28,18 @@ class Predictive:
     noise: Floats
 
     @classmethod
-    def of(cls, fixed: np.ndarray, beta: np.ndarray, noise: np.ndarray, unit: np.ndarray) -> "Predictive":
+    def of(
+        cls, fixed: np.ndarray, effects: "EffectDraws", noise: np.ndarray, unit: np.ndarray
+    ) -> "Predictive":
         """From arrays of shape (chain, draw, ...), each draw expressed in its own `unit`."""
-        n_draws = unit.size
-        count = min(max(MOST_NUMBERS // beta.shape[2], LEAST_DRAWS), n_draws)
-        kept = np.unravel_index(np.arange(count) * n_draws // count, unit.shape)
-        draws = (np.c_[fixed[kept], beta[kept]] / unit[kept][:, None]).astype(np.float16)
-        weights = 1 / (unit * n_draws)
-        means = [
-            sum((w.astype(c.dtype) @ c).astype(float) for w, c in zip(weights, part, strict=True))
-            for part in (fixed, beta)
-        ]
-        return cls(draws, np.concatenate(means) - draws.mean(axis=0, dtype=np.float64), (noise / unit)[kept])
+        fixed = (fixed / unit[..., None]).reshape(unit.size, -1)
+        means = np.r_[fixed.mean(axis=0), effects.mean(1 / unit)]
+        count = min(max(MOST_NUMBERS // (len(means) - fixed.shape[1]), LEAST_DRAWS), unit.size)
+        kept = np.arange(count) * unit.size // count
+        draws = np.empty((count, len(means)), np.float16)
+        draws[:, : fixed.shape[1]] = fixed[kept]
+        draws[:, fixed.shape[1] :] = effects.rows(kept) / unit.flat[kept][:, None].astype(np.float32)
+        return cls(draws, means - draws.mean(axis=0, dtype=np.float64), (noise / unit).flat[kept])
 
     def above(self, design: Floats, thresholds: Floats) -> Floats:
         """The probability that each sample's response exceeds each threshold: (samples, thresholds)."""

@@ -7,10 +7,16 @@ import pandas as pd
 import pytest
 from arviz_stats.base import array_stats
 from bayes_oracles import dense_posterior, features, modules_posterior, tiny_problem, worst_z
+from scipy import stats
 
 import genesift as gs
 from genesift.inference import runtime
-from genesift.inference.bayes import field, gibbs, hyperparameters, latent, sampling, slots
+from genesift.inference.bayes import field, gibbs, hyperparameters, latent, sampling, slot_moves
+from genesift.inference.bayes.chains import Schedule, run_chains
+from genesift.models.likelihood import Outcome
+from genesift.models.priors import PRIORS, Prior
+from genesift.models.regression import Regression
+from genesift.network.graph import match_network
 
 WIDE, TALL = (5, 6), (8, 4)
 LIMIT = 4.5  # standard errors; about 500 comparisons are made in all
@@ -67,6 +73,26 @@ def test_more_samples_than_genes_and_survival_match_importance_sampling(kind, sh
 
 
 @pytest.mark.slow
+def test_classes_match_without_the_update_that_large_problems_skip(monkeypatch):
+    break_kernel(monkeypatch, "GIBBS", hyperparameters, "proposals", lambda right, model: 0)
+    assert dense_discrepancy("binary", TALL, "network", 3) < LIMIT
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("prior", ["network", "fused"])
+def test_the_tally_has_the_mean_of_the_draws_and_less_noise(prior):
+    study = gs.simulate.li_and_li(12, 40, n_test=0, random_state=0)
+    X, y = stats.zscore(study.X.to_numpy()), stats.zscore(study.y.to_numpy())
+    graph = match_network(study.network, study.X.columns)
+    model = Regression.of(X, X[:, :0], Outcome.of(y, 0 * y), Prior.of(PRIORS[prior], graph), 3.0)
+    run = run_chains(gibbs.GIBBS, model, Schedule(40, 100, 503, 503, 503), 0)
+    tally, plain = run.states.tally, run.draws["beta"].mean(axis=1)
+    tallied = (tally.settled + tally.means) / tally.sweeps[:, None]
+    assert np.abs(stats.ttest_rel(tallied[:, :44], plain[:, :44]).statistic).max() < LIMIT
+    assert tallied.var(axis=0).sum() < plain.var(axis=0).sum() / 2
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["continuous", "binary", "survival"])
 def test_modules_match_enumeration(kind):
     z, inclusion_gap = modules_discrepancy(kind)
@@ -113,7 +139,11 @@ def test_a_wrong_conditional_is_caught(monkeypatch, kind, module, name, fault):
 @pytest.mark.slow
 def test_a_wrong_modules_prior_is_caught(monkeypatch):
     break_kernel(
-        monkeypatch, "SLOTS", slots, "log_odds_of_adding", lambda right, *arguments: right(*arguments) + 0.2
+        monkeypatch,
+        "SLOTS",
+        slot_moves,
+        "log_odds_of_adding",
+        lambda right, *arguments: right(*arguments) + 0.2,
     )
     assert modules_discrepancy("continuous")[0] > LIMIT
 

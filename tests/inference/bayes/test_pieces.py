@@ -1,16 +1,20 @@
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 from arviz_stats.base import array_stats
-from scipy import signal, special, stats
+from scipy import signal, sparse, special, stats
 
 from genesift.inference import runtime
 from genesift.inference.bayes import latent, variates
 from genesift.inference.bayes.atom_pool import Pool
+from genesift.inference.bayes.atom_proposal import rough_tail
 from genesift.inference.bayes.atom_use import discoveries
 from genesift.inference.bayes.chains import Kernel, Schedule, run_chains
 from genesift.inference.bayes.convergence import Convergence, worst_diagnostics
+from genesift.inference.bayes.effect_draws import DenseEffects, SparseEffects
 from genesift.inference.bayes.marginals import summarise
 from genesift.models.likelihood import normal_tail
 
@@ -45,8 +49,7 @@ def test_a_pool_splits_all_atoms_and_sets_the_favourites_apart(seed):
     assert (np.bincount(pool.group) == pool.sizes).all()
     assert pool.sizes[pool.group[usage.argmax()]] == 1
     assert 1 <= pool.sizes.min() <= pool.sizes.max() <= 4 * 3000 / 128 + 2
-    sent = jax.device_put(pool).candidates(seed, True, uniform(128))
-    assert seed in sent
+    sent = jax.device_put(pool).send(uniform(128))
     assert pool.group[sent].tolist() == list(range(128))
 
 
@@ -65,9 +68,47 @@ def test_local_scales_are_inverse_gaussian(size):
 def test_normal_tail_matches_scipy(dtype, tolerance):
     x = np.r_[-1e3, np.linspace(-60, 10, 281)]
     with jax.enable_x64(True):
-        log_mass, hazard = map(np.asarray, normal_tail(jnp.asarray(x, dtype)))
+        log_mass, hazard, _ = map(np.asarray, normal_tail(jnp.asarray(x, dtype)))
     np.testing.assert_allclose(log_mass, special.log_ndtr(x), rtol=tolerance, atol=tolerance)
     np.testing.assert_allclose(hazard, np.exp(stats.norm.logpdf(x) - special.log_ndtr(x)), rtol=tolerance)
+
+
+def test_the_rough_tail_is_close_to_the_true_one():
+    x = np.linspace(-8, 30, 381)
+    log_mass, hazard, bend = map(np.asarray, rough_tail(jnp.float32(x)))
+    true_hazard = np.exp(stats.norm.logpdf(x) - special.log_ndtr(x))
+    np.testing.assert_allclose(log_mass, special.log_ndtr(x), rtol=0.01, atol=0.002)
+    np.testing.assert_allclose(hazard, true_hazard, rtol=0.02, atol=0.02)
+    np.testing.assert_allclose(bend, true_hazard * (true_hazard + x), atol=0.08)
+    assert bend.min() > 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_sparse_effects_act_as_their_dense_array(seed):
+    rng = np.random.default_rng(seed)
+    coefficients, loadings = (rng.normal(size=s) * (rng.random(s) < 0.2) for s in ((3 * 7, 30), (30, 11)))
+    values, X, weights = (
+        (coefficients @ loadings).reshape(3, 7, 11),
+        rng.normal(size=(5, 11)),
+        rng.random((3, 7)),
+    )
+    close, some = partial(np.testing.assert_allclose, atol=1e-5), np.array([1, 9, 10])
+    forms = DenseEffects(values / 2), SparseEffects(*map(sparse.csr_array, (coefficients / 2, loadings)), 3)
+    for effects in forms:
+        effects.rescale(2)
+        close(effects.of(some), values[..., some])
+        close(effects.rows(some), values.reshape(21, 11)[some])
+        close(effects.predict(X), values @ X.T)
+        close(effects.mean(), values.mean(axis=(0, 1)))
+        close(effects.mean(weights), (weights[..., None] * values).mean(axis=(0, 1)))
+
+
+def test_a_run_grows_by_nearly_what_it_needs_until_it_has_converged():
+    assert Convergence(1.0, 400, 0.01).growth == 1
+    assert 1 < Convergence(1.02, 400).growth < 1.2
+    assert 1.5 < Convergence(1.0, 200).growth < 2
+    assert 3 < Convergence(1.0, 400, 0.02).growth < 4
+    assert 1 < Convergence(np.nan, np.nan, np.nan).growth < np.inf
 
 
 @pytest.mark.parametrize(("chains", "length"), [(4, 500), (2, 101), (3, 12)])
@@ -118,7 +159,8 @@ COUNTER = Kernel(
 
 
 @pytest.mark.parametrize("batched", [False, True])
-def test_a_long_run_is_thinned_evenly_and_stops_at_the_cap(batched, monkeypatch):
+@pytest.mark.parametrize("growth", [1.2, 4])
+def test_a_long_run_is_thinned_evenly_and_stops_at_the_cap(batched, growth, monkeypatch):
     monkeypatch.setattr(runtime, "prefers_batches", lambda: batched)
     lengths = []
     run = run_chains(
@@ -126,7 +168,7 @@ def test_a_long_run_is_thinned_evenly_and_stops_at_the_cap(batched, monkeypatch)
         None,
         Schedule(chains=3, warmup=7, kept=20, first=10, most=150),
         0,
-        finished=lambda run: lengths.append(run.draws["n"].shape[1]),
+        growth=lambda run: lengths.append(run.draws["n"].shape[1]) or growth,
     )
     assert (run.sweeps, run.thinning) == (150, 8)
     assert (run.draws["n"] == 8 + np.arange(0, 150, 8)).all()

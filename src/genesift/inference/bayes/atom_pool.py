@@ -40,8 +40,7 @@ class Pool(NamedTuple):
         group[members] = np.repeat(np.arange(n_groups), sizes)
         return cls(members, np.array(starts, np.int32), sizes, group)
 
-    def candidates(self, holder: Array, is_held: Array, uniform: Array) -> Array:
-        """One atom of each group. An atom that holds the slot stands for its own."""
+    def send(self, uniform: Array) -> Array:
+        """One atom of each group."""
         place = self.starts + jnp.minimum((uniform * self.sizes).astype(jnp.int32), self.sizes - 1)
-        is_own = is_held & (jnp.arange(len(place)) == self.group[holder])
-        return jnp.where(is_own, holder, take(self.members, place))
+        return take(self.members, place)

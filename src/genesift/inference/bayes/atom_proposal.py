@@ -3,18 +3,24 @@
 All of this is approximate and in float32. It decides how often a move is accepted, never what is sampled.
 """
 
+from functools import reduce
 from typing import NamedTuple
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
+from scipy.special import log_ndtr
 
-from genesift.models.arrays import row_products, take
-from genesift.models.likelihood import likelihood_terms
+from genesift.models.arrays import product, row_products, take
+from genesift.models.likelihood import Terms, likelihood_terms
 from genesift.models.modules import ModuleModel
 
-REFINED = 8
-NEWTON_STEPS = 3
-BLOCKS = 16
+REFINED = 4
+NEWTON_STEPS = 2
+LEAST_FACTOR = 0.25  # of a correction, which keeps a precision above 0
+
+_GRID = np.linspace(-5, 4, 200)
+_LOG_TAIL = np.polyfit(_GRID, log_ndtr(_GRID), 10)
 
 
 class Vacancy(NamedTuple):
@@ -25,62 +31,56 @@ class Vacancy(NamedTuple):
     slab: Array
 
 
-def weigh_atoms(model: ModuleModel, vacancy: Vacancy, atoms: Array, log_prior: Array) -> Array:
-    """Laplace's approximation to each of these atoms' log odds against an empty slot."""
-    _, slope, information = likelihood_terms(model.outcome, vacancy.predictor, vacancy.noise)
-    scores, is_gaussian = take(model.scores, atoms), not model.outcome.has_bounds
-    curvature = jnp.sum(information) if is_gaussian else row_products(scores * information, scores)
-    precision = curvature + vacancy.slab**-2
-    evidence = row_products(scores, slope) ** 2 / (2 * precision)
-    rest = log_prior - jnp.log(precision * vacancy.slab**2) / 2
-    if is_gaussian:
-        return rest + evidence
+class Proposals(NamedTuple):
+    """Laplace's approximation for each candidate."""
 
-    # A quadratic at 0 misjudges strong atoms, and a chain sticks to any atom that it underrates.
-    # So the best atoms are fitted properly, and what that changes calibrates all the others.
-    best = lax.top_k(evidence, REFINED)[1]
-    gain, _, fitted_precision = fit_alone(model, vacancy, atoms[best])
-    fitted = gain - jnp.log(fitted_precision / precision[best]) / 2
-    stretch = jnp.sum(fitted - evidence[best]) / (jnp.sum(evidence[best] ** 2) + 1)
-    return (rest + evidence * (1 + stretch * evidence)).at[best].set(rest[best] + fitted)
+    log_evidence: Array  # against an empty slot
+    mode: Array
+    precision: Array
 
 
-def fit_alone(model: ModuleModel, vacancy: Vacancy, atoms: Array) -> tuple[Array, Array, Array]:
-    """The most that each atom would add to the log posterior, at which coefficient, and how sharply."""
-    scores, prior_precision = take(model.scores, atoms), vacancy.slab**-2
-
-    def newton(mode: Array, predictor: Array) -> tuple[Array, Array, Array]:
-        fit, slope, information = likelihood_terms(model.outcome, predictor, vacancy.noise)
-        gradient = jnp.sum(scores * slope, axis=-1) - prior_precision * mode
-        precision = jnp.sum(scores**2 * information, axis=-1) + prior_precision
-        peak = jnp.sum(fit, axis=-1) - prior_precision * mode**2 / 2 + gradient**2 / (2 * precision)
-        return peak, mode + gradient / precision, precision
-
-    peak, mode, precision = newton(jnp.zeros(len(atoms), jnp.float32), vacancy.predictor)
-    for _ in range((NEWTON_STEPS - 1) * model.outcome.has_bounds):
-        peak, mode, precision = newton(mode, vacancy.predictor + mode[:, None] * scores)
-    return (
-        peak - jnp.sum(likelihood_terms(model.outcome, vacancy.predictor, vacancy.noise)[0]),
-        mode,
-        precision,
+def rough_tail(x: Array) -> Terms:
+    """`normal_tail` from a polynomial, which is much quicker. A parabola continues it to the left."""
+    near, beyond = jnp.clip(x, float(_GRID[0]), float(_GRID[-1])), jnp.minimum(x - float(_GRID[0]), 0)
+    value, slope, bend = (
+        reduce(lambda total, term: total * near + term, np.polyder(_LOG_TAIL, order).tolist())
+        for order in range(3)
     )
+    return value + beyond * (slope - beyond / 2), slope - beyond, jnp.maximum(-bend, 1e-4)
 
 
-def draw_atom(log_weights: Array, uniform: Array) -> tuple[Array, Array, Array]:
-    """A candidate by its weight, whether it beats the empty slot (of weight 1), and each one's chance.
+def weigh_atoms(model: ModuleModel, vacancy: Vacancy, atoms: Array) -> Proposals:
+    fit, slope, information = likelihood_terms(model.outcome, vacancy.predictor, vacancy.noise, rough_tail)
+    scores, is_gaussian = take(model.scores, atoms), not model.outcome.has_bounds
+    curvature = jnp.sum(information) if is_gaussian else product(scores**2, information)
+    precision = jnp.broadcast_to(curvature + vacancy.slab**-2, atoms.shape)
+    gradient = product(scores, slope)
+    mode = gradient / precision
+    gain = gradient * mode / 2
+    if not is_gaussian:
+        # A quadratic at 0 misjudges strong atoms, and a chain sticks to any atom that it underrates.
+        # So the best atoms are fitted properly, and what that changes calibrates all the others.
+        best = lax.top_k(gain, REFINED)[1]
+        fitted = _fit(model, vacancy, take(scores, best), take(mode, best), fit)
+        gain, mode, precision = _calibrate(jnp.stack([gain, mode, precision]), fitted, best)
+    return Proposals(gain - jnp.log(precision * vacancy.slab**2) / 2, mode, precision)
 
-    A block is drawn first and then a row in it, which avoids a long running sum.
-    """
-    table = log_weights.reshape(-1, BLOCKS)
-    top = jnp.maximum(table.max(), 0)
-    weights = jnp.exp(table - top)
-    totals = weights.sum(axis=0)
-    block = _draw_index(totals, uniform[0])
-    row = _draw_index(weights[:, block], uniform[1])
-    whole = totals.sum() + jnp.exp(-top)
-    return row * BLOCKS + block, uniform[2] * whole < totals.sum(), weights.ravel() / whole
+
+def _fit(model: ModuleModel, vacancy: Vacancy, scores: Array, mode: Array, empty: Array) -> Array:
+    """The most that each atom would add to the log posterior, at which coefficient, and how sharply."""
+    prior_precision = vacancy.slab**-2
+    for _ in range(NEWTON_STEPS):
+        predictor = vacancy.predictor + mode[:, None] * scores
+        fit, slope, information = likelihood_terms(model.outcome, predictor, vacancy.noise, rough_tail)
+        gradient = row_products(scores, slope) - prior_precision * mode
+        precision = row_products(scores**2, information) + prior_precision
+        gain = jnp.sum(fit - empty, axis=1) + gradient**2 / (2 * precision) - prior_precision * mode**2 / 2
+        mode += gradient / precision
+    return jnp.stack([gain, mode, precision])
 
 
-def _draw_index(weights: Array, uniform: Array) -> Array:
-    running = jnp.cumsum(weights)
-    return jnp.sum(running < uniform * running[-1], dtype=jnp.int32)
+def _calibrate(rough: Array, fitted: Array, best: Array) -> Array:
+    """Correct every candidate as the best ones were, in proportion to its gain, which is the first row."""
+    shift = rough * rough[0]
+    rates = row_products(fitted - rough[:, best], shift[:, best]) / (jnp.sum(shift[:, best] ** 2, axis=1) + 1)
+    return (rough * jnp.maximum(1 + rates[:, None] * rough[0], LEAST_FACTOR)).at[:, best].set(fitted)

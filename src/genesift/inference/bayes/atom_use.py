@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from genesift.inference.bayes.convergence import standard_errors
+from genesift.inference.bayes.effect_draws import SparseEffects
 from genesift.network.atoms import Atoms
 
 # A credible set holds stand-ins for one signal, so its atoms must correlate this well with the first.
@@ -15,6 +16,7 @@ MIN_CORRELATION = 0.5
 MAX_SET_SIZE = 100
 # A probability below this cannot have a Monte Carlo error above it.
 NEGLIGIBLE = 0.01
+STRETCHES = 250  # of a chain, at least
 
 
 @dataclass(frozen=True)
@@ -61,20 +63,20 @@ class AtomUse:
     def inclusion_error(self) -> float:
         """The largest Monte Carlo error of any inclusion probability."""
         watched = np.union1d(np.flatnonzero(self.inclusion >= NEGLIGIBLE), self.inclusion.argmax())
-        return float(np.max(standard_errors(self._by_chain(self.centred[:, watched].toarray()))))
+        used = self.centred[:, watched].toarray().reshape(self.n_chains, -1, len(watched))
+        # Means of short stretches have the same mean and error as the draws, and are quicker to judge.
+        stretch = max(used.shape[1] // STRETCHES, 1)
+        count = used.shape[1] // stretch
+        means = used[:, : count * stretch].reshape(self.n_chains, count, stretch, -1).mean(axis=2)
+        return float(np.max(standard_errors(means)))
 
-    def effects(self, genes: NDArray[np.intp] | slice = slice(None)) -> NDArray[np.float32]:
-        """(chain, draw, gene)"""
-        return self._by_chain(
-            (self.coefficients @ self.atoms.loadings[:, genes].astype(np.float32)).toarray()
-        )
+    def effects(self, thinning: int = 1) -> SparseEffects:
+        kept = np.arange(self.coefficients.shape[0]).reshape(self.n_chains, -1)[:, ::thinning]
+        return SparseEffects(self.coefficients[kept.ravel()], self.atoms.loadings, self.n_chains)
 
     def membership(self) -> NDArray[np.float64]:
         """Each gene's probability of being part of any atom in use."""
         return (self.in_use @ (self.atoms.loadings != 0)).sum(axis=0) / self.in_use.shape[0]
-
-    def mean_effects(self) -> NDArray[np.float64]:
-        return self.coefficients.mean(axis=0) @ self.atoms.loadings
 
     def credible_sets(self, level: float) -> list[CredibleSet]:
         """Disjoint sets of nodes, each holding the centre of an atom in use with probability `level` or more.
@@ -102,9 +104,6 @@ class AtomUse:
                 found.append(CredibleSet(nodes, float(1 - uncovered.mean())))
                 free &= ~np.isin(self.atoms.centre, nodes)
         return found
-
-    def _by_chain(self, values: np.ndarray) -> np.ndarray:
-        return values.reshape(self.n_chains, len(values) // self.n_chains, values.shape[1])
 
 
 def discoveries(inclusion: NDArray[np.float64], fdr: float) -> NDArray[np.bool_]:

@@ -1,6 +1,6 @@
 """Runs the chains of any kernel: in parallel, in short calls, and until they have converged."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import as_completed
 from dataclasses import dataclass
 from functools import partial
@@ -19,10 +19,9 @@ from genesift.inference.lockstep import batchable
 Draws = dict[str, np.ndarray]  # each (chain, draw, ...)
 
 # Compiled code cannot be interrupted, so a call is kept to about this long, and to this many sweeps.
-CALL_SECONDS = 0.2
+CALL_SECONDS = 0.5
 CALL_SWEEPS = 32
 WARMUP_PAUSES = (1 / 8, 1 / 4, 1 / 2, 1)
-GROWTH = 1.2  # of a run, from one check of convergence to the next
 
 
 class Tick(NamedTuple):
@@ -54,17 +53,6 @@ class Schedule:
     first: int  # sweeps after warm-up before the first check
     most: int  # sweeps after warm-up at which to give up
 
-    def checks(self) -> Iterator[tuple[int, int]]:
-        """The sweeps after which to check for convergence, each with the thinning in force until then."""
-        sweeps, thinning = self.first, 1
-        while True:
-            while sweeps > self.kept * thinning:
-                thinning *= 2
-            yield sweeps, thinning
-            if sweeps >= self.most:
-                return
-            sweeps = min(ceil(sweeps * GROWTH), self.most)
-
 
 @dataclass(frozen=True)
 class Run:
@@ -80,13 +68,13 @@ def run_chains(
     schedule: Schedule,
     seed: int,
     *,
-    finished: Callable[[Run], bool] = lambda run: True,
+    growth: Callable[[Run], float] = lambda run: 1,
     progress: Callable[[int, int], None] = lambda done, planned: None,
 ) -> Run:
-    """Sample until `finished` holds or the schedule ends. `progress` hears of sweeps done and planned.
+    """Sample until the schedule ends, or `growth`, the factor by which to lengthen the run, is 1.
 
-    A CPU gives each thread its own chains; any other device takes all chains as one `vmap`. The draws
-    do not depend on the number of cores or on the length of the calls.
+    `progress` hears of sweeps done and planned. A CPU gives each thread its own chains; any other device
+    takes all chains as one `vmap`. The draws depend neither on the cores nor on the length of the calls.
     """
     size = schedule.chains if runtime.prefers_batches() else min(kernel.cpu_batch, schedule.chains)
     rngs = np.random.default_rng(seed).spawn(schedule.chains)
@@ -115,13 +103,14 @@ def run_chains(
     with runtime.worker_threads() as pool:
         for share in WARMUP_PAUSES:
             advance_all(int(share * schedule.warmup))
-        for sweeps, thinning in schedule.checks():
-            store.thin_to(thinning)
+        sweeps = schedule.first
+        while True:
+            store.make_room(sweeps)
             advance_all(schedule.warmup + sweeps)
-            run = Run(store.first(sweeps), states(), sweeps, thinning)
-            if finished(run):
-                break
-    return run
+            run = Run(store.first(sweeps), states(), sweeps, store.thinning)
+            sweeps = ceil(min(sweeps * growth(run), schedule.most))
+            if sweeps == run.sweeps:
+                return run
 
 
 class _Batch:
@@ -194,11 +183,11 @@ class _Store:
             kept = values[:, slot * self.thinning - first_sweep :: self.thinning]
             self.arrays[name][first_chain : first_chain + len(kept), slot : slot + kept.shape[1]] = kept
 
-    def thin_to(self, thinning: int) -> None:
-        factor, self.thinning = thinning // self.thinning, thinning
-        if factor > 1:
+    def make_room(self, sweeps: int) -> None:
+        while sweeps > self.shape[1] * self.thinning:
+            self.thinning *= 2
             for chain in (chain for array in self.arrays.values() for chain in array):
-                chain[: -(-len(chain) // factor)] = chain[::factor]
+                chain[: -(-len(chain) // 2)] = chain[::2]
 
     def first(self, sweeps: int) -> Draws:
         return {name: array[:, : -(-sweeps // self.thinning)] for name, array in self.arrays.items()}

@@ -8,6 +8,7 @@ from arviz_stats.base import array_stats
 MAX_R_HAT = 1.01
 MIN_ESS = 400
 MAX_INCLUSION_ERROR = 0.01
+LEAST_GROWTH, MOST_GROWTH = 1.12, 4.0
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,16 @@ class Convergence:
                 f"(at most {MAX_INCLUSION_ERROR} is needed)"
             )
         return missed
+
+    @property
+    def growth(self) -> float:
+        """By what factor to lengthen the run: a little less than it seems to need, which is a guess."""
+        needs = MIN_ESS / self.ess_bulk, ((self.inclusion_error or 0) / MAX_INCLUSION_ERROR) ** 2
+        return (
+            float(np.fmin(np.fmax(0.85 * np.fmax(*needs), LEAST_GROWTH), MOST_GROWTH))
+            if self.shortfalls
+            else 1
+        )
 
 
 def worst_diagnostics(quantities: list[np.ndarray]) -> tuple[float, float]:

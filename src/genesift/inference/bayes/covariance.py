@@ -1,32 +1,35 @@
 """The covariance of the response once all coefficients are integrated out: C = I + D·V·Dᵀ.
 
 D = [X, F] is the design and V the coefficients' diagonal prior variance. `BySamples` factors C itself, and
-`ByGenes` factors I + V^½·DᵀD·V^½, so the matrix is always the smaller of the two. Both live for one sweep.
+`ByGenes` factors DᵀD + V⁻¹, so the matrix is always the smaller of the two. Both live for one sweep.
+Factors are upper triangular: by rows they lie in memory as LAPACK wants a lower one, so none is transposed.
 """
 
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.scipy.linalg import cho_solve, solve_triangular
 
-from genesift.models.arrays import column_products, product, row_products
-from genesift.models.regression import Regression, gain_at, total_scale
+from genesift.models.arrays import product
+from genesift.models.regression import Regression, gain_at, gene_part_of, linear_predictor, total_scale
 
 PIECES = 8  # of the genes, so that each product stays in the cache; padding makes them equal
 
+Coefficients = tuple[Array, Array]  # θ, and those of F in units of the total scale
+
 
 def weighted_gram(X: Array, weights: Array) -> Array:
-    """X·diag(weights)·Xᵀ without its upper right quarter, which a factorisation does not read."""
+    """X·diag(weights)·Xᵀ without its lower left quarter, which a factorisation does not read."""
     half, width = len(X) // 32 * 16, len(weights) // PIECES
 
     def add(piece: Array, sums: tuple[Array, Array]) -> tuple[Array, Array]:
         part, scale = (lax.dynamic_slice_in_dim(values, piece * width, width, -1) for values in (X, weights))
         top, bottom = part[:half], part[half:]
-        return sums[0] + product(top * scale, top.T), sums[1] + product(bottom * scale, part.T)
+        return sums[0] + product(top * scale, top.T), sums[1] + product(part, (bottom * scale).T)
 
-    corner, rest = lax.fori_loop(
-        0, PIECES, add, (jnp.zeros((half, half)), jnp.zeros((len(X) - half, len(X))))
+    corner, right = lax.fori_loop(
+        0, PIECES, add, (jnp.zeros((half, half)), jnp.zeros((len(X), len(X) - half)))
     )
-    return jnp.concatenate([jnp.pad(corner, ((0, 0), (0, len(rest)))), rest])
+    return jnp.concatenate([jnp.pad(corner, ((0, len(X) - half), (0, 0))), right], axis=1)
 
 
 class _Common:
@@ -38,19 +41,17 @@ class _Common:
         fixed = (total_scale(log_odds) * self.model.fixed_deviation) ** 2
         return jnp.concatenate([gain_at(self.model, log_odds) ** 2 * self.variance, fixed])
 
-    def factor(self, log_odds: Array) -> Array:
-        """The lower Cholesky factor; its determinant is that of C^½."""
-        matrix = self._without_identity(log_odds)
-        return lax.linalg.cholesky(matrix + jnp.eye(len(matrix)), symmetrize_input=False)
-
     def _moments(self, weights: Array) -> Array:
         """Dᵀ·weights."""
-        # The barrier keeps the pass over X in float32, where the compiler would widen all of it.
-        genes = lax.optimization_barrier(column_products(weights.astype(jnp.float32), self.model.X))
+        # The barriers keep the pass over X in float32, where the compiler would widen all of it.
+        narrow = lax.optimization_barrier(weights.astype(jnp.float32))
+        genes = lax.optimization_barrier(product(narrow, self.model.X))
         return jnp.concatenate([genes, weights @ self.model.fixed])
 
-    def _without_identity(self, log_odds: Array) -> Array:
-        raise NotImplementedError
+    def _split(self, log_odds: Array, coefficients: Array) -> Coefficients:
+        """From units of the noise."""
+        genes, fixed = coefficients[: len(self.variance)], coefficients[len(self.variance) :]
+        return (genes / gain_at(self.model, log_odds)).astype(jnp.float32), fixed / total_scale(log_odds)
 
 
 class BySamples(_Common):
@@ -59,47 +60,54 @@ class BySamples(_Common):
         self.gene_gram = gene_gram
         self.fixed_gram = (model.fixed * model.fixed_deviation**2) @ model.fixed.T
 
-    def _without_identity(self, log_odds: Array) -> Array:
-        return (
-            gain_at(self.model, log_odds) ** 2 * self.gene_gram + total_scale(log_odds) ** 2 * self.fixed_gram
-        )
+    def factor(self, log_odds: Array) -> Array:
+        genes, fixed = gain_at(self.model, log_odds) ** 2, total_scale(log_odds) ** 2
+        return _factor(genes * self.gene_gram + fixed * self.fixed_gram + jnp.eye(len(self.gene_gram)))
 
-    def quadratic(self, log_odds: Array, lower: Array, vectors: Array) -> Array:
+    def log_determinant(self, log_odds: Array, upper: Array) -> Array:
+        """Of C."""
+        return 2 * jnp.sum(jnp.log(jnp.diagonal(upper)))
+
+    def quadratic(self, log_odds: Array, upper: Array, vectors: Array) -> Array:
         """vectorsᵀ·C⁻¹·vectors."""
-        whitened = solve_triangular(lower, vectors, lower=True)
+        whitened = solve_triangular(upper.T, vectors, lower=True)
         return whitened.T @ whitened
 
-    def solve(self, log_odds: Array, lower: Array, residual: Array) -> Array:
+    def solve(self, log_odds: Array, upper: Array, residual: Array) -> Array:
         """C⁻¹·residual: the part of a residual that the coefficients leave unexplained."""
-        return cho_solve((lower, True), residual)
+        return cho_solve((upper.T, True), residual)
 
-    def regress(self, log_odds: Array, lower: Array, residual: Array) -> Array:
+    def regress(self, log_odds: Array, upper: Array, residual: Array) -> Coefficients:
         """V·Dᵀ·C⁻¹·residual: how far a residual moves the coefficients' mean."""
-        return self.prior_variance(log_odds) * self._moments(self.solve(log_odds, lower, residual))
+        moments = self._moments(self.solve(log_odds, upper, residual))
+        return self._split(log_odds, self.prior_variance(log_odds) * moments)
 
 
 class ByGenes(_Common):
-    def _without_identity(self, log_odds: Array) -> Array:
-        deviation = jnp.sqrt(self.prior_variance(log_odds))
-        return self.model.cross_products * jnp.outer(deviation, deviation)
+    def factor(self, log_odds: Array) -> Array:
+        return _factor(self.model.cross_products + jnp.diag(1 / self.prior_variance(log_odds)))
 
-    def quadratic(self, log_odds: Array, lower: Array, vectors: Array) -> Array:
+    def log_determinant(self, log_odds: Array, upper: Array) -> Array:
+        return jnp.sum(jnp.log(jnp.diagonal(upper) ** 2 * self.prior_variance(log_odds)))
+
+    def quadratic(self, log_odds: Array, upper: Array, vectors: Array) -> Array:
         # In float64, because the two terms nearly cancel when R² is close to 1.
-        genes = jnp.stack([column_products(vector, self.model.X) for vector in vectors.T], axis=1)
+        genes = jnp.stack([jnp.sum(vector[:, None] * self.model.X, axis=0) for vector in vectors.T], axis=1)
         moments = jnp.concatenate([genes, self.model.fixed.T @ vectors])
-        explained = solve_triangular(
-            lower, jnp.sqrt(self.prior_variance(log_odds))[:, None] * moments, lower=True
-        )
+        explained = solve_triangular(upper.T, moments, lower=True)
         return vectors.T @ vectors - explained.T @ explained
 
-    def solve(self, log_odds: Array, lower: Array, residual: Array) -> Array:
-        genes, fixed = jnp.split(self.regress(log_odds, lower, residual), [len(self.variance)])
-        gene_part = lax.optimization_barrier(row_products(self.model.X, genes.astype(jnp.float32)))
-        return residual - gene_part - self.model.fixed @ fixed
+    def solve(self, log_odds: Array, upper: Array, residual: Array) -> Array:
+        genes, fixed = self.regress(log_odds, upper, residual)
+        gene_part = gene_part_of(self.model, genes)
+        return residual - linear_predictor(self.model, gene_part, fixed, log_odds)
 
-    def regress(self, log_odds: Array, lower: Array, residual: Array) -> Array:
-        deviation = jnp.sqrt(self.prior_variance(log_odds))
-        return deviation * cho_solve((lower, True), deviation * self._moments(residual))
+    def regress(self, log_odds: Array, upper: Array, residual: Array) -> Coefficients:
+        return self._split(log_odds, cho_solve((upper.T, True), self._moments(residual)))
+
+
+def _factor(matrix: Array) -> Array:
+    return lax.linalg.cholesky(matrix.T, symmetrize_input=False).T
 
 
 Covariance = BySamples | ByGenes

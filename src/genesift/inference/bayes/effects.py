@@ -6,92 +6,74 @@ from jax import Array, lax
 from genesift.inference.bayes import variates
 from genesift.inference.bayes.chains import Tick
 from genesift.inference.bayes.covariance import Covariance
-from genesift.inference.bayes.field import (
-    draw_from_field,
-    reflect_field,
-    settle,
-)
+from genesift.inference.bayes.field import draw_from_field, reflect_field
 from genesift.inference.bayes.latent import reflect_responses
 from genesift.inference.bayes.state import State
-from genesift.models.arrays import row_products
-from genesift.models.regression import (
-    Parameters,
-    Regression,
-    gain_at,
-    linear_predictor,
-    total_scale,
-)
+from genesift.models.regression import bound_at, gain_at, gene_part_of, linear_predictor
 
 REFLECTIONS = (2, 3, 2)
-SETTLING_STEPS = 6
+# Reflections of the latent responses. Fewer genes than samples follow them less closely, so they turn sooner.
+WIDE_BOUNCES, TALL_BOUNCES = 8, 2
 
 
 def draw_effects(
-    state: State,
-    covariance: Covariance,
-    lower: Array,
-    field_part: Array,
-    random: dict[str, Array],
-) -> State:
-    """An exact draw of the coefficients (Bhattacharya's method), which then move with the latent values."""
+    state: State, covariance: Covariance, upper: Array, random: dict[str, Array]
+) -> tuple[State, Array]:
+    """An exact draw of the coefficients (Bhattacharya's method), which then move with the latent values.
+
+    The linear predictor is returned too.
+    """
     model, log_odds = covariance.model, state.at.log_odds
-    point = state.at._replace(
-        effects=draw_from_field(state.field, random["effects"]),
-        fixed=model.fixed_deviation * variates.normal(random["fixed"]),
-    )
+    effects = draw_from_field(state.field, random["effects"])
+    fixed = model.fixed_deviation * variates.normal(random["fixed"])
     noisy = state.response + variates.normal(random["samples"][0])
-    residual = noisy - _predictor_at(model, point)
+    residual = noisy - linear_predictor(model, gene_part_of(model, effects), fixed, log_odds)
+    predictor = noisy - covariance.solve(log_odds, upper, residual)
     if model.outcome.has_bounds:
-        mean = gain_at(model, log_odds) * field_part
-        response, change = reflect_responses(
+        mean = gain_at(model, log_odds) * state.field_part
+        response, predictor, change = reflect_responses(
             state.response,
-            noisy - covariance.solve(log_odds, lower, residual),
-            lambda response: response - covariance.solve(log_odds, lower, response - mean),
-            model.outcome.value * jnp.exp(-state.at.log_noise),
+            predictor,
+            lambda response: response - covariance.solve(log_odds, upper, response - mean),
+            bound_at(model, state.at),
             model.outcome.side,
+            WIDE_BOUNCES if model.by_samples else TALL_BOUNCES,
         )
         state, residual = state._replace(response=response), residual + change
-    return state._replace(at=_shifted(covariance, lower, point, residual))
+    shift, fixed_shift = covariance.regress(log_odds, upper, residual)
+    return state._replace(at=state.at._replace(effects=effects + shift, fixed=fixed + fixed_shift)), predictor
 
 
-def reflect_effects(state: State, covariance: Covariance, lower: Array, tick: Tick) -> State:
-    """Mirror the edge noise and the coefficients in turn.
+def reflect_effects(
+    state: State, predictor: Array, covariance: Covariance, upper: Array, tick: Tick
+) -> tuple[State, Array]:
+    """Mirror the edge noise and the coefficients in turn, and the linear predictor with them.
 
     This rotates them at constant density, which carries smooth patterns over the network much further than
     Gibbs steps do. The number of reflections cycles, so that no pattern is always brought back to its start.
     """
     model, at, field = covariance.model, state.at, state.field
+    gain = gain_at(model, at.log_odds)
 
     def reflect(_: Array, carry: tuple[Array, ...]) -> tuple[Array, ...]:
-        effects, fixed, pull, _ = carry
+        effects, fixed, predictor, pull = carry[:4]
         pull = reflect_field(model.prior, field._replace(pull=pull), effects).pull
-        centre = at._replace(effects=field.variance * pull, fixed=jnp.zeros_like(fixed))
-        mean = _shifted(covariance, lower, centre, state.response - _predictor_at(model, centre))
-        return 2 * mean.effects - effects, 2 * mean.fixed - fixed, pull, mean.effects
+        field_part = gene_part_of(model, field.variance * pull)
+        residual = state.response - gain * field_part
+        shift, fixed_mean = covariance.regress(at.log_odds, upper, residual)
+        mean = field.variance * pull + shift
+        fitted = state.response - covariance.solve(at.log_odds, upper, residual)
+        return 2 * mean - effects, 2 * fixed_mean - fixed, 2 * fitted - predictor, pull, field_part, mean
 
-    reflections = jnp.array(REFLECTIONS)[tick.sweep % len(REFLECTIONS)] if len(model.prior.weights) > 1 else 1
-    effects, fixed, pull, mean = lax.fori_loop(
-        0, reflections, reflect, (at.effects, at.fixed, field.pull, at.effects)
+    # With more samples than genes, the data hold the effects more firmly than the edge noise does.
+    cycle = REFLECTIONS if model.by_samples and len(model.prior.weights) > 1 else (1,)
+    start = at.effects, at.fixed, predictor, field.pull, state.field_part, at.effects
+    effects, fixed, predictor, pull, field_part, mean = lax.fori_loop(
+        0, jnp.array(cycle)[tick.sweep % len(cycle)], reflect, start
     )
-    scale = jnp.exp(at.log_noise) * gain_at(model, at.log_odds)
-    # On a dense network settling would take most of the time, so there only some sweeps count.
-    counts = (tick.sweep - tick.warmup) % (1 + 10 * len(model.prior.weights) // model.X.size) == 0
-    field = field._replace(pull=pull)
-    estimate = scale.astype(jnp.float32) * settle(model.prior, field, mean, counts * SETTLING_STEPS)
-    count = jnp.where(tick.sweep == tick.warmup, 0, state.counted) + counts
-    estimate = state.estimate + counts * (estimate - state.estimate) / jnp.maximum(count, 1)
     return state._replace(
-        at=at._replace(effects=effects, fixed=fixed), field=field, estimate=estimate, counted=count
-    )
-
-
-def _shifted(covariance: Covariance, lower: Array, point: Parameters, residual: Array) -> Parameters:
-    """Move a point of the prior as its residual would move the prior's mean."""
-    shift, n_nodes = covariance.regress(point.log_odds, lower, residual), len(point.effects)
-    gene_shift = (shift[:n_nodes] / gain_at(covariance.model, point.log_odds)).astype(jnp.float32)
-    fixed_shift = shift[n_nodes:] / total_scale(point.log_odds)
-    return point._replace(effects=point.effects + gene_shift, fixed=point.fixed + fixed_shift)
-
-
-def _predictor_at(model: Regression, point: Parameters) -> Array:
-    return linear_predictor(model, row_products(model.X, point.effects), point.fixed, point.log_odds)
+        at=at._replace(effects=effects, fixed=fixed),
+        field=field._replace(pull=pull),
+        field_part=field_part,
+        tally=state.tally.add(jnp.exp(at.log_noise) * gain, mean, pull, restart=tick.sweep == tick.warmup),
+    ), predictor

@@ -75,23 +75,13 @@ def redraw_scales(field: Field, effects: Array, nodes: Array, uniform: Array) ->
     return field._replace(scales=field.scales.at[nodes].set(scales))
 
 
+def expected_pull(prior: Prior, stiffness: Array, effects: Array) -> Array:
+    return _at_nodes(prior, _edge_means(prior, stiffness, effects))
+
+
 def reflect_field(prior: Prior, field: Field, effects: Array) -> Field:
     """Mirror the edge noise about its mean given θ, which leaves its distribution as it is."""
-    mean = _at_nodes(prior, _edge_means(prior, field.stiffness, effects))
-    return field._replace(pull=2 * mean - field.pull)
-
-
-def settle(prior: Prior, field: Field, mean: Array, steps: Array) -> Array:
-    """From the mean of θ given the field, an estimate of its posterior mean with less of the edges' noise.
-
-    Each step replaces the edge noise by its expectation and keeps what the data add, which adds no bias.
-    """
-    from_data = mean - field.variance * field.pull
-
-    def step(_: Array, mean: Array) -> Array:
-        return from_data + field.variance * _at_nodes(prior, _edge_means(prior, field.stiffness, mean))
-
-    return lax.fori_loop(0, steps, step, mean)
+    return field._replace(pull=2 * expected_pull(prior, field.stiffness, effects) - field.pull)
 
 
 def draw_from_field(field: Field, uniform: Array) -> Array:

@@ -8,11 +8,7 @@ from genesift.inference.bayes import variates
 from genesift.inference.bayes.chains import Kernel, Tick
 from genesift.inference.bayes.covariance import ByGenes, BySamples, weighted_gram
 from genesift.inference.bayes.effects import draw_effects, reflect_effects
-from genesift.inference.bayes.field import (
-    draw_field,
-    field_shapes,
-    redraw_scales,
-)
+from genesift.inference.bayes.field import draw_field, field_shapes, redraw_scales
 from genesift.inference.bayes.hyperparameters import (
     CHEAP_STEPS,
     proposals,
@@ -22,14 +18,11 @@ from genesift.inference.bayes.hyperparameters import (
 )
 from genesift.inference.bayes.latent import draw_past_bound
 from genesift.inference.bayes.state import State, start
+from genesift.inference.bayes.tally import mean_effects
 from genesift.models.arrays import product, row_products
-from genesift.models.regression import (
-    Regression,
-    linear_predictor,
-    report,
-)
+from genesift.models.regression import Regression, bound_at, gene_part_of, report
 
-PERIOD = 4  # sweeps between renewals of the whole field, and one more for each 100 samples
+PERIOD = 6  # sweeps between renewals of the whole field, and one more for each 100 samples
 FOCUS = 96  # genes whose scales are renewed in every sweep
 
 
@@ -51,18 +44,15 @@ def step(key: Array, state: State, model: Regression, tick: Tick) -> State:
     covariance = (
         BySamples(model, field.variance, state.gram) if model.by_samples else ByGenes(model, field.variance)
     )
-    field_part = row_products(model.X, field.variance * field.pull).astype(jnp.float64)
-    state, lower = update_scales(state, covariance, field_part, tick, random["collapsed"])
-    bound = outcome.value * jnp.exp(-state.at.log_noise)
-    state = draw_effects(state, covariance, lower, field_part, random)
-    state = reflect_effects(state, covariance, lower, tick)
-    if not outcome.has_bounds:
-        return state._replace(response=bound)
-    gene_part = row_products(model.X, state.at.effects)
+    state, upper = update_scales(state, covariance, tick, random["collapsed"])
+    state, predictor = draw_effects(state, covariance, upper, random)
+    state, predictor = reflect_effects(state, predictor, covariance, upper, tick)
     if not outcome.has_exact:
-        state = update_odds_given_effects(state, model, gene_part, tick, random["walks"][1])
-    predictor = linear_predictor(model, gene_part, state.at.fixed, state.at.log_odds)
-    return state._replace(response=draw_past_bound(predictor, bound, outcome.side, random["samples"][1]))
+        state, predictor = update_odds_given_effects(state, predictor, model, tick, random["walks"][1])
+    response = bound_at(model, state.at)
+    if outcome.has_bounds:
+        response = draw_past_bound(predictor, response, outcome.side, random["samples"][1])
+    return state._replace(response=response)
 
 
 def _update_field(key: Array, state: State, model: Regression, tick: Tick, random: dict[str, Array]) -> State:
@@ -73,34 +63,36 @@ def _update_field(key: Array, state: State, model: Regression, tick: Tick, rando
     """
 
     def renew_all(state: State) -> State:
+        state = state._replace(tally=state.tally.settle(model.prior, state.field, tick.plan))
         if model.published:
             state = update_strength(state, model, tick, random["walks"][0])
         numbers = variates.uniforms(~key, **field_shapes(model.prior))
         field = draw_field(
             model.prior, jnp.exp(state.at.log_strength), state.at.effects, state.field, numbers
         )
+        gram = weighted_gram(model.X, field.variance) if model.by_samples else state.gram
         return state._replace(
-            field=field, gram=weighted_gram(model.X, field.variance) if model.by_samples else state.gram
+            field=field, gram=gram, field_part=gene_part_of(model, field.variance * field.pull)
         )
 
     def renew_focus(state: State) -> State:
         field = redraw_scales(state.field, state.at.effects, tick.plan, random["focus"])
-        columns, change = model.X[:, tick.plan], (field.variance - state.field.variance)[tick.plan]
-        return state._replace(field=field, gram=state.gram + product(columns * change, columns.T))
+        columns = model.X[:, tick.plan]
+        change = columns * (field.variance - state.field.variance)[tick.plan]
+        return state._replace(
+            field=field,
+            gram=state.gram + product(change, columns.T),
+            field_part=state.field_part + row_products(change, field.pull[tick.plan]),
+        )
 
     if not model.by_samples:
         return renew_all(state)
     return lax.cond(tick.sweep % (PERIOD + len(model.X) // 100) == 0, renew_all, renew_focus, state)
 
 
-def mean_effects(states: State) -> np.ndarray:
-    """The estimate of β's posterior mean from the states of all chains."""
-    return np.mean(states.estimate, axis=0, dtype=np.float64)
-
-
 def plan(model: Regression, states: State) -> np.ndarray:
     """The genes with the largest effects, whose scales mix slowest."""
-    sizes = np.abs(mean_effects(states))
+    sizes = np.abs(mean_effects(states.tally))
     return np.argsort(-sizes, kind="stable")[: min(FOCUS, len(sizes) // 16)].astype(np.int32)
 
 

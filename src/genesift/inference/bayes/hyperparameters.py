@@ -25,10 +25,11 @@ CHEAP_STEPS = 6  # of a walk whose density is quick to evaluate
 def proposals(model: Regression) -> int:
     """How many values of R² to try with the effects integrated out. Each takes a factorisation.
 
-    Where that costs many passes over X, classes rely on the update of R² given the effects.
+    Classes also have the update of R² given the effects, and rely on it where a factorisation costs many
+    passes over X.
     """
     is_cheap = min(model.X.shape) ** 3 < 50 * model.X.size
-    return CHEAP_STEPS if is_cheap else 3 * model.outcome.has_exact
+    return 3 + is_cheap if model.outcome.has_exact else 2 * is_cheap
 
 
 def update_strength(state: State, model: Regression, tick: Tick, uniform: Array) -> State:
@@ -41,21 +42,21 @@ def update_strength(state: State, model: Regression, tick: Tick, uniform: Array)
     return _walk(state, "strength", "log_strength", weigh, tick, uniform)[0]
 
 
-def update_scales(
-    state: State, covariance: Covariance, field_part: Array, tick: Tick, uniform: Array
-) -> tuple[State, Array]:
+def update_scales(state: State, covariance: Covariance, tick: Tick, uniform: Array) -> tuple[State, Array]:
     """R² and a factor u on the whole response, with the coefficients integrated out.
 
     u·response ~ N(gain·field_part, C). Each proposal of R² comes with a u from close to its conditional.
     For measured responses u rescales 1/σ; for classes it is the parameter expansion of the latent values.
     """
     model = covariance.model
-    vectors = jnp.stack([state.response, field_part], axis=1)
+    if not proposals(model):
+        return state, covariance.factor(state.at.log_odds)
+    vectors = jnp.stack([state.response, state.field_part], axis=1)
     power = jnp.sum(model.outcome.present) + noise_power(model)
 
     def weigh(log_odds: Array, is_start: Array, spare: Array) -> tuple[Array, tuple[Array, Array]]:
-        lower, gain = covariance.factor(log_odds), gain_at(model, log_odds)
-        forms = covariance.quadratic(log_odds, lower, vectors)
+        upper, gain = covariance.factor(log_odds), gain_at(model, log_odds)
+        forms = covariance.quadratic(log_odds, upper, vectors)
         square, cross = (
             forms[0, 0] + 2 * model.noise_rate * jnp.exp(-2 * state.at.log_noise),
             gain * forms[0, 1],
@@ -66,28 +67,32 @@ def update_scales(
         factor = jnp.exp(log_factor)
         target = (
             log_hyperprior(model, log_odds, state.at.log_strength)
-            - jnp.sum(jnp.log(jnp.diagonal(lower)))
+            - covariance.log_determinant(log_odds, upper) / 2
             + power * log_factor
             - (square * factor**2 - 2 * cross * factor + gain**2 * forms[1, 1]) / 2
         )
-        return target - variates.near_normal_log_density(log_factor, *guess), (log_factor, lower)
+        return target - variates.near_normal_log_density(log_factor, *guess), (log_factor, upper)
 
-    state, (log_factor, lower) = _walk(state, "collapsed", "log_odds", weigh, tick, uniform)
+    state, (log_factor, upper) = _walk(state, "collapsed", "log_odds", weigh, tick, uniform)
     at = state.at._replace(log_noise=state.at.log_noise - log_factor * model.outcome.has_exact)
-    return state._replace(at=at, response=state.response * jnp.exp(log_factor)), lower
+    return state._replace(at=at, response=state.response * jnp.exp(log_factor)), upper
 
 
 def update_odds_given_effects(
-    state: State, model: Regression, gene_part: Array, tick: Tick, uniform: Array
-) -> State:
+    state: State, predictor: Array, model: Regression, tick: Tick, uniform: Array
+) -> tuple[State, Array]:
     """R² given θ and the classes, with the latent responses integrated out; they would pin it in place."""
+    at = state.at
+    gene_part = (predictor - linear_predictor(model, 0 * predictor, at.fixed, at.log_odds)) / gain_at(
+        model, at.log_odds
+    )
 
-    def weigh(log_odds: Array, *_: Array) -> tuple[Array, None]:
-        predictor = linear_predictor(model, gene_part, state.at.fixed, log_odds)
+    def weigh(log_odds: Array, *_: Array) -> tuple[Array, Array]:
+        predictor = linear_predictor(model, gene_part, at.fixed, log_odds)
         fit = jnp.sum(log_likelihood(model.outcome, predictor, jnp.ones(())))
-        return fit + log_hyperprior(model, log_odds, state.at.log_strength), None
+        return fit + log_hyperprior(model, log_odds, at.log_strength), predictor
 
-    return _walk(state, "given_effects", "log_odds", weigh, tick, uniform)[0]
+    return _walk(state, "given_effects", "log_odds", weigh, tick, uniform)
 
 
 def _walk(

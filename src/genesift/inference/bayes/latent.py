@@ -8,8 +8,6 @@ from jax import Array, lax
 from genesift.inference.bayes.variates import SMALLEST_UNIFORM, normal_above
 from genesift.models.likelihood import normal_tail
 
-REFLECTIONS = 8  # must be even
-
 
 def draw_past_bound(mean: Array, bound: Array, side: Array, uniform: Array) -> Array:
     """N(mean, 1) given that it lies on `side` of `bound`; the bound itself where side is 0."""
@@ -24,13 +22,14 @@ def mirror_past_bound(response: Array, mean: Array, bound: Array, side: Array) -
 
 
 def reflect_responses(
-    response: Array, predictor: Array, fitted: Callable[[Array], Array], bound: Array, side: Array
-) -> tuple[Array, Array]:
+    response: Array, predictor: Array, fitted: Callable[[Array], Array], bound: Array, side: Array, count: int
+) -> tuple[Array, Array, Array]:
     """Mirror the responses given the predictor, and the predictor about `fitted(response)`, in turn.
 
+    `count` must be even.
     All samples move at once, and keep their direction from one reflection to the next. The coefficients
     behind the predictor are mirrored with it, but are not touched until the end: they have then moved as
-    their mean would if the response changed by the second result. The first is the new response.
+    their mean would if the response changed by the last result. The others are the response and predictor.
     """
 
     def reflect(_: Array, carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
@@ -38,5 +37,5 @@ def reflect_responses(
         response = mirror_past_bound(response, predictor, bound, side)
         return response, 2 * fitted(response) - predictor, 2 * response - equivalent
 
-    moved, _, equivalent = lax.fori_loop(0, REFLECTIONS, reflect, (response, predictor, response))
-    return moved, equivalent - response
+    moved, predictor, equivalent = lax.fori_loop(0, count, reflect, (response, predictor, response))
+    return moved, predictor, equivalent - response

@@ -1,8 +1,9 @@
 """From standardised arrays to a posterior: build the model, choose the kernel, run until converged."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from math import ceil
 from typing import Any
 
 import jax
@@ -11,9 +12,11 @@ import numpy as np
 from genesift.inference.bayes.atom_use import AtomUse
 from genesift.inference.bayes.chains import Draws, Kernel, Run, Schedule, run_chains
 from genesift.inference.bayes.convergence import Convergence, worst_diagnostics
+from genesift.inference.bayes.effect_draws import DenseEffects, EffectDraws
 from genesift.inference.bayes.field import with_unit_variance
-from genesift.inference.bayes.gibbs import GIBBS, mean_effects
+from genesift.inference.bayes.gibbs import GIBBS
 from genesift.inference.bayes.slots import SLOTS
+from genesift.inference.bayes.tally import mean_effects
 from genesift.models.likelihood import Outcome, log_likelihood
 from genesift.models.modules import ModuleModel
 from genesift.models.priors import Prior, PriorKind
@@ -25,6 +28,8 @@ from genesift.notices import InputError
 HYPERPARAMETERS = ("signal_fraction", "sigma", "strength", "n_atoms", "slab")
 # The modules sampler starts again with twice the slots if more than this share of its draws fill them.
 FIRST_CAPACITY, CROWDED = 20, 0.005
+# The atoms in use are cheap to keep, so inclusion is counted over more draws than effects are stored for.
+MODULE_DRAWS, COUNTED_PER_STORED = 8000, 4
 # A draw of NUTS takes up to a thousand passes over the genes and edges.
 NUTS_LIMITS = {"genes": 10_000, "values and edges": 2_000_000}
 
@@ -70,7 +75,8 @@ class Settings:
 
 @dataclass(frozen=True)
 class Posterior:
-    draws: Draws  # "beta", "fixed" and the hyperparameters
+    effects: EffectDraws
+    draws: Draws  # "fixed" and the hyperparameters
     convergence: Convergence
     warmup: int
     sweeps: int
@@ -96,65 +102,66 @@ def sample_dense(
         kernel = nuts_kernel(schedule.warmup)
     varies, correction = problem.X.any(axis=0), np.zeros(problem.X.shape[1])
 
-    def judge(run: Run) -> Convergence:
-        draws = run.draws
-        beta = draws["beta"][..., : len(varies)]
+    def judge(run: Run) -> Posterior:
+        draws = dict(run.draws)
+        beta = draws.pop("beta")[..., : len(varies)]
         means = beta.mean(axis=(0, 1), dtype=np.float64)
         if kernel is GIBBS:
             # With many genes each mean is tiny beside its spread, so the draws' own means would rank the
             # genes differently for each seed. The shift to the kernel's estimate changes no likelihood.
-            correction[:] = problem.unseen(mean_effects(run.states)[: len(varies)] - means)
+            correction[:] = problem.unseen(mean_effects(run.states.tally)[: len(varies)] - means)
             means += correction
         reported = problem.select(np.abs(means) * varies, None)
         worst = worst_diagnostics([beta[..., reported], *_watched(draws)])
-        return Convergence(*worst, divergences=int(np.sum(draws.get("diverging", 0))))
+        convergence = Convergence(*worst, divergences=int(np.sum(draws.get("diverging", 0))))
+        return Posterior(DenseEffects(beta), draws, convergence, schedule.warmup, run.sweeps, run.thinning)
 
-    run, convergence = _run(kernel, model, schedule, settings, judge)
-    beta = run.draws["beta"][..., : len(varies)]
+    _, posterior = _run(kernel, model, schedule, settings, judge)
+    beta = posterior.effects.of()
     # Each draw takes a share in proportion to its size, because the sizes can span orders of magnitude.
     sizes = np.sqrt(np.einsum("cdg,cdg->cd", beta, beta))
     for chain, shares in zip(beta, sizes / sizes.mean(), strict=True):
         chain += np.outer(shares, correction.astype(np.float32))
     beta[..., ~varies] = 0  # a constant gene keeps its prior, which would read as an effect
-    return Posterior(run.draws | {"beta": beta}, convergence, schedule.warmup, run.sweeps, run.thinning)
+    return posterior
 
 
 def sample_modules(problem: Problem, expected_atoms: float, settings: Settings) -> Posterior:
     atoms = atoms_of(problem.graph, problem.X)
 
-    def use_of(draws: Draws) -> AtomUse:
-        return AtomUse.of(atoms, problem.graph.n_nodes, draws["atoms"], draws["coefficients"])
-
     def crowded(draws: Draws) -> bool:
         return bool(np.mean(draws["n_atoms"] == draws["atoms"].shape[2]) > CROWDED)
 
-    def judge(run: Run) -> Convergence:
-        draws = run.draws
-        use = use_of(draws)
-        reported = problem.select(np.abs(use.mean_effects()), use.inclusion[: problem.graph.n_genes])
-        # What the posterior never varies, such as a gene never used, is not a stuck chain here.
-        effects, count = use.effects(np.flatnonzero(reported)), draws["n_atoms"]
-        watched = _watched(
-            {name: values for name, values in draws.items() if values is not count or np.ptp(count)}
+    def judge(run: Run) -> Posterior:
+        draws = dict(run.draws)
+        use = AtomUse.of(atoms, problem.graph.n_nodes, draws.pop("atoms"), draws.pop("coefficients"))
+        thinning = ceil(draws["n_atoms"].shape[1] / schedule.kept)
+        effects, draws = (
+            use.effects(thinning),
+            {name: values[:, ::thinning] for name, values in draws.items()},
         )
-        return Convergence(
-            *worst_diagnostics([effects[..., effects.any(axis=(0, 1))], *watched]), use.inclusion_error()
+        reported = problem.select(np.abs(effects.mean()), use.inclusion[: problem.graph.n_genes])
+        # What the posterior never varies, such as a gene never used, is not a stuck chain here.
+        beta = effects.of(np.flatnonzero(reported))
+        watched = _watched(
+            {name: values for name, values in draws.items() if name != "n_atoms" or np.ptp(values)}
+        )
+        worst = worst_diagnostics([beta[..., beta.any(axis=(0, 1))], *watched])
+        convergence = Convergence(*worst, use.inclusion_error())
+        return Posterior(
+            effects, draws, convergence, schedule.warmup, run.sweeps, run.thinning * thinning, use
         )
 
     capacity = FIRST_CAPACITY
     while True:
         # More atoms take longer to gather, and each has its turn less often.
-        schedule = settings.schedule(chains=8, warmup=5 * capacity, kept=8000)
+        schedule = settings.schedule(chains=8, warmup=5 * capacity, kept=MODULE_DRAWS)
+        counted = replace(schedule, kept=min(COUNTED_PER_STORED * schedule.kept, schedule.most))
         model = ModuleModel.of(atoms, problem.covariates, problem.outcome, expected_atoms, capacity)
-        run, convergence = _run(SLOTS, model, schedule, settings, judge, abandon=crowded)
+        run, posterior = _run(SLOTS, model, counted, settings, judge, abandon=crowded)
         if not crowded(run.draws):
-            break
+            return posterior
         capacity *= 2
-    use = use_of(run.draws)
-    draws = {name: values for name, values in run.draws.items() if name not in ("atoms", "coefficients")}
-    return Posterior(
-        draws | {"beta": use.effects()}, convergence, schedule.warmup, run.sweeps, run.thinning, use
-    )
 
 
 def pointwise_log_likelihood(outcome: Outcome, predictor: np.ndarray, noise: np.ndarray) -> np.ndarray:
@@ -183,14 +190,14 @@ def _run(
     model: Any,
     schedule: Schedule,
     settings: Settings,
-    judge: Callable[[Run], Convergence],
+    judge: Callable[[Run], Posterior],
     abandon: Callable[[Draws], bool] = lambda draws: False,
-) -> tuple[Run, Convergence]:
-    verdicts = []
+) -> tuple[Run, Posterior]:
+    latest: dict[str, Posterior] = {}
 
-    def finished(run: Run) -> bool:
-        verdicts.append(judge(run))
-        return not verdicts[-1].shortfalls or abandon(run.draws)
+    def growth(run: Run) -> float:
+        latest["posterior"] = judge(run)
+        return 1 if abandon(run.draws) else latest["posterior"].convergence.growth
 
-    run = run_chains(kernel, model, schedule, settings.seed, finished=finished, progress=settings.progress)
-    return run, verdicts[-1]
+    run = run_chains(kernel, model, schedule, settings.seed, growth=growth, progress=settings.progress)
+    return run, latest["posterior"]

@@ -1,158 +1,86 @@
-"""The kernel of the modules prior: atoms are swapped, added and dropped one at a time."""
+"""The kernel of the modules prior: a few slots, each empty or holding an atom with its coefficient."""
 
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
-from jax.scipy.linalg import cho_solve, solve_triangular
+from jax.scipy.linalg import solve_triangular
 
 from genesift.inference.bayes import variates
 from genesift.inference.bayes.atom_pool import Pool
-from genesift.inference.bayes.atom_proposal import Vacancy, draw_atom, fit_alone, weigh_atoms
 from genesift.inference.bayes.chains import Kernel, Tick
-from genesift.models.arrays import round_up, take
-from genesift.models.likelihood import LOG_ROOT_TWO_PI, likelihood_terms, log_likelihood
-from genesift.models.modules import SLAB_PRIOR, ModuleModel, log_noise_prior, log_odds_of_adding
+from genesift.inference.bayes.slot_moves import move_shapes, update_slots
+from genesift.inference.bayes.slot_state import State, start
+from genesift.models.arrays import round_up
+from genesift.models.likelihood import likelihood_terms, log_likelihood
+from genesift.models.modules import SLAB_PRIOR, ModuleModel, log_noise_prior
 
-SLOT_UPDATES = 8
-CANDIDATES_PER_SLOT = 6.4
-NEW_SLOT_CHANCE = 0.15
-# How much of its distance from the Newton point a joint proposal keeps, unless the likelihood is Gaussian.
-PERSISTENCE = 0.4
-
-
-class State(NamedTuple):
-    atoms: Array  # the first `n_atoms` are in use
-    coefficients: Array  # 0 past `n_atoms`
-    n_atoms: Array
-    fixed: Array
-    predictor: Array
-    log_noise: Array
-    slab: Array
-    noise_step: Array
-    usage: Array  # each atom's summed chance of being proposed, which tunes the pool
+CANDIDATES_PER_SLOT = 3.2
+ATOMS_PER_CANDIDATE = 320  # at most, so that even a short chain comes across every atom
+# The Hamiltonian steps of a sweep, the widest angle of one, and the acceptance that warm-up aims at.
+LEAPS, WIDEST_ANGLE, ACCEPTANCE = 4, 0.6, 0.8
 
 
 def plan(model: ModuleModel, states: State) -> Pool:
-    return Pool.of(
-        np.asarray(states.usage).sum(axis=0), round_up(int(CANDIDATES_PER_SLOT * model.capacity), 16)
-    )
-
-
-def start(rng: np.random.Generator, model: ModuleModel) -> State:
-    """A few atoms at random, without effect."""
-    usable = np.flatnonzero(np.isfinite(model.log_share))
-    count = min(int(rng.integers(1, 6)), len(usable), model.capacity)
-    atoms = np.zeros(model.capacity, np.int32)
-    atoms[:count] = rng.choice(usable, count, replace=False)
-    n_samples, n_fixed = model.fixed.shape
-    values: Any = atoms, np.zeros(model.capacity), np.int32(count), np.zeros(n_fixed), np.zeros(n_samples)
-    rest: Any = 0.0, 0.5 if model.outcome.has_exact else 1.0, 0.05, np.zeros_like(model.log_share)
-    return State(*values, *rest)
+    wanted = max(CANDIDATES_PER_SLOT * model.capacity, len(model.scores) / ATOMS_PER_CANDIDATE)
+    return Pool.of(np.asarray(states.usage).sum(axis=0), round_up(int(wanted), 16))
 
 
 def step(key: Array, state: State, model: ModuleModel, tick: Tick) -> State:
     """Advance one sweep: some slots, then all coefficients together, then the scales."""
     random = variates.uniforms(
         key,
-        slots=(SLOT_UPDATES, 6 + len(tick.plan.sizes)),
-        joint=1 + len(state.fixed) + model.capacity,
+        joint=2 + len(state.fixed) + model.capacity,
         slab=int(2 * SLAB_PRIOR[0]) + model.capacity,
         noise=3 + 4,
+        **move_shapes(tick.plan),
     )
-    update: Any = partial(_update_slot, model, tick.plan)
-    state, (seen, chances) = lax.scan(update, state, random["slots"])
-    state = state._replace(usage=state.usage.at[seen].add(chances, mode="promise_in_bounds"))
-    state = _update_coefficients(state, model, random["joint"])
+    state = update_slots(state, model, tick.plan, random)
+    state = _update_coefficients(state, model, tick, random["joint"])
     return _update_scales(state, model, tick, random) if model.outcome.has_exact else state
 
 
-def _update_slot(
-    model: ModuleModel, pool: Pool, state: State, uniform: Array
-) -> tuple[State, tuple[Array, Array]]:
-    """Refill the last slot, or a new one after it, with any atom or with nothing.
+def _update_coefficients(state: State, model: ModuleModel, tick: Tick, uniform: Array) -> State:
+    """Hamiltonian steps, whitened as if each sample had its usual information.
 
-    The list of atoms is exchangeable, so rotating it first is free and gives each atom its turn. The
-    proposal depends only on the state with that slot emptied, which makes this an independence sampler.
+    The steps are exact for that Gaussian, so for measured responses a quarter turn is a fresh draw. The
+    information at the current point would not do: where classes separate, it changes too fast.
     """
-    place = jnp.arange(model.capacity)
-    rotation = jnp.where(place < state.n_atoms, (place + 1) % jnp.maximum(state.n_atoms, 1), place)
-    atoms, coefficients = state.atoms[rotation], state.coefficients[rotation]
-    was_full = (state.n_atoms > 0) & (uniform[0] > NEW_SLOT_CHANCE)
-    slot = state.n_atoms - was_full
-    old_atom, old_coefficient = atoms[slot], was_full * coefficients[slot]
-    base = state.predictor - old_coefficient * model.scores[old_atom]
-
-    n_modules = jnp.sum(model.is_module[atoms] & (place < slot))
-    chance_ratio = (1 - NEW_SLOT_CHANCE) / jnp.where(slot > 0, NEW_SLOT_CHANCE, 1.0)
-    log_odds = log_odds_of_adding(model, slot, n_modules) + jnp.log(chance_ratio)
-    noise = jnp.exp(state.log_noise)
-    vacancy = Vacancy(*(value.astype(jnp.float32) for value in (base, noise, state.slab)))
-    candidates = pool.candidates(old_atom, was_full, uniform[6:])
-    log_priors = (
-        jnp.where(take(model.is_module, candidates), log_odds[1], log_odds[0]).astype(jnp.float32)
-        + take(model.log_share, candidates)
-        + jnp.log(pool.sizes.astype(jnp.float32))
-    )
-    log_weights = weigh_atoms(model, vacancy, candidates, log_priors)
-    drawn, is_full, chances = draw_atom(log_weights, uniform[1:4])
-    new_atom, groups = candidates[drawn], jnp.stack([pool.group[old_atom], drawn])
-
-    pair, full = jnp.stack([old_atom, new_atom]), jnp.stack([was_full, is_full])
-    _, mode, precision = fit_alone(model, vacancy, pair)
-    mode, precision = mode.astype(jnp.float64), precision.astype(jnp.float64)
-    values = jnp.stack([old_coefficient, is_full * variates.near_normal(mode[1], precision[1], uniform[4])])
-    predictors = base + values[:, None] * model.scores[pair]
-    log_prior = log_priors[groups] - (values / state.slab) ** 2 / 2 - jnp.log(state.slab) - LOG_ROOT_TWO_PI
-    log_proposal = log_weights[groups] + variates.near_normal_log_density(values, mode, precision)
-    ratios = log_likelihood(model.outcome, predictors, noise).sum(axis=1)
-    ratios += jnp.where(full, log_prior - log_proposal, 0.0)
-    repeated = is_full & jnp.any((atoms == new_atom) & (place < slot))
-    accept = (jnp.log(uniform[5]) < ratios[1] - ratios[0]) & ~repeated
-
-    changed = accept & (place == slot)
-    return state._replace(
-        atoms=jnp.where(changed, new_atom, atoms),
-        coefficients=jnp.where(changed, values[1], coefficients),
-        n_atoms=jnp.where(accept, slot + is_full, state.n_atoms),
-        predictor=jnp.where(accept, predictors[1], state.predictor),
-    ), (candidates, chances)
-
-
-def _update_coefficients(state: State, model: ModuleModel, uniform: Array) -> State:
-    """A Crank-Nicolson step around the Newton point; for a Gaussian likelihood, an exact draw."""
-    n_fixed = len(state.fixed)
+    n_fixed, noise = len(state.fixed), jnp.exp(state.log_noise)
     in_use = jnp.arange(n_fixed + model.capacity) < n_fixed + state.n_atoms
     design = jnp.concatenate([model.fixed.T, model.scores[state.atoms]]) * in_use[:, None]
     prior_precision = jnp.concatenate([model.fixed_deviation, jnp.full(model.capacity, state.slab)]) ** -2
-    persistence = PERSISTENCE * model.outcome.has_bounds
-    spread = (1 - persistence**2) ** 0.5
+    curvature = (design * state.information / noise**2) @ design.T + jnp.diag(prior_precision)
+    lower = lax.linalg.cholesky(curvature, symmetrize_input=False)
+    whiten = solve_triangular(lower, jnp.eye(len(lower)), lower=True)
+    leaps, angle = (
+        (LEAPS, state.angle * (0.7 + 0.6 * uniform[0])) if model.outcome.has_bounds else (1, np.pi / 2)
+    )
 
-    def propose_from(point: Array) -> tuple[Array, Array, Array]:
-        """The log target at a point, and the centre and precision factor of the proposal made there."""
-        fit, slope, information = likelihood_terms(model.outcome, point @ design, jnp.exp(state.log_noise))
-        curvature = (design * information) @ design.T + jnp.diag(prior_precision)
-        lower = lax.linalg.cholesky(curvature, symmetrize_input=False)
-        newton = cho_solve((lower, True), design @ slope - prior_precision * point)
-        return (
-            jnp.sum(fit) - jnp.sum(prior_precision * point**2) / 2,
-            point + (1 - persistence) * newton,
-            lower,
-        )
+    def assess(point: Array) -> tuple[Array, Array, Array]:
+        fit, slope, information = likelihood_terms(model.outcome, point @ design, noise)
+        force = whiten @ (design @ slope - prior_precision * point)
+        return jnp.sum(fit) - jnp.sum(prior_precision * point**2) / 2, force, information * noise**2
 
-    def log_proposal(point: Array, centre: Array, lower: Array) -> Array:
-        return jnp.sum(jnp.log(jnp.diagonal(lower)) - ((point - centre) @ lower / spread) ** 2 / 2)
+    def leap(_: Array, carry: tuple[Any, ...]) -> tuple[Any, ...]:
+        point, velocity, _, force = carry
+        velocity += jnp.tan(angle / 2) * force
+        point += jnp.sin(angle) * velocity @ whiten
+        target, force, _ = assess(point)
+        return point, velocity + jnp.tan(angle / 2) * force, target, force
 
     old = jnp.concatenate([state.fixed, state.coefficients])
-    old_target, centre, lower = propose_from(old)
-    kick = spread * in_use * variates.normal(uniform[1:]).astype(jnp.float64)
-    new = centre + solve_triangular(lower, kick, lower=True, trans="T")
+    kick, (old_target, force, information) = in_use * variates.normal(uniform[2:]).astype(float), assess(old)
+    new, velocity, target, _ = lax.fori_loop(0, leaps, leap, (old, kick, old_target, force))
     if model.outcome.has_bounds:
-        new_target, *reverse = propose_from(new)
-        log_ratio = new_target - old_target + log_proposal(old, *reverse) - log_proposal(new, centre, lower)
-        new = jnp.where(jnp.log(uniform[0]) < log_ratio, new, old)
+        log_ratio = jnp.nan_to_num(target - old_target - (velocity @ velocity - kick @ kick) / 2, nan=-np.inf)
+        new = jnp.where(jnp.log(uniform[1]) < log_ratio, new, old)
+        excess = jnp.exp(jnp.minimum(log_ratio, 0)) - ACCEPTANCE
+        state = state._replace(
+            angle=jnp.minimum(state.angle * jnp.exp(tick.adaptation * excess), WIDEST_ANGLE),
+            information=state.information + tick.adaptation / 2 * (information - state.information),
+        )
     return state._replace(fixed=new[:n_fixed], coefficients=new[n_fixed:], predictor=new @ design)
 
 

@@ -5,22 +5,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from jax import Array
 
-from genesift.inference.bayes.field import (
-    Field,
-    blank_field,
-)
-from genesift.models.regression import (
-    Parameters,
-    Regression,
-)
+from genesift.inference.bayes.field import Field, blank_field
+from genesift.inference.bayes.tally import Tally
+from genesift.models.regression import Parameters, Regression
 
 
 class State(NamedTuple):
     at: Parameters
     field: Field
     gram: Array  # X·diag(field.variance)·Xᵀ; empty if there are more samples than genes
-    estimate: Array  # the running mean of a quantity with β's posterior mean, and much less noise
-    counted: Array  # the number of sweeps in that mean; it starts again after warm-up
+    field_part: Array  # X·(the field's mean)
+    tally: Tally  # it starts again after warm-up
     response: Array  # in units of the noise
     step_sizes: dict[str, Array]
 
@@ -44,4 +39,5 @@ def start(rng: np.random.Generator, model: Regression) -> State:
     nothing: Any = np.zeros_like(values[0])
     field = blank_field(model.prior, np.abs(values[0]) + 1)
     gram: Any = np.zeros((len(response) * model.by_samples,) * 2)
-    return State(Parameters(*values), field, gram, nothing, nothing[0], response, step_sizes)
+    tally = Tally(nothing, nothing, nothing, nothing[0])
+    return State(Parameters(*values), field, gram, 0 * response, tally, response, step_sizes)

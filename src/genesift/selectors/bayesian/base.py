@@ -40,7 +40,7 @@ class BayesianSelector(BayesianParameters):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Sample the posterior. A run that has not converged warns, and sets `converged_` to False."""
-        for result in ("support_", "_marginals", "_credible_sets", "_tree"):
+        for result in ("support_", "_beta", "_marginals", "_credible_sets", "_tree"):
             self.__dict__.pop(result, None)
         self._covariates = Covariates.find(X, self.covariates)
         study = self._begin_fit(self._covariates.encode(X), y, covariates=self._covariates.positions)
@@ -143,27 +143,26 @@ class BayesianSelector(BayesianParameters):
             )
 
     def _select(self, sizes: Floats, inclusion: Floats | None) -> NDArray[np.bool_]:
-        """The genes to report. It also sets `scores_`, which the ranking reads."""
-        self.scores_ = self._by_column(sizes * self._response.scale)
+        """The genes to report."""
         if inclusion is not None and self.n_genes is None:
             return discoveries(inclusion, self.fdr) & ~self.scaling_.constant[self._is_gene]
-        return self._top(self.n_genes or RANKING_CUT)[self._is_gene]
+        return self._top(self.n_genes or RANKING_CUT, self._by_column(sizes))[self._is_gene]
 
     def _keep(self, posterior: Posterior, design: Floats) -> None:
         """Put the draws on the user's scale, and set the fitted attributes."""
         response, draws = self._response, dict(posterior.draws)
-        fixed, beta = draws.pop("fixed"), draws["beta"]
-        genes = design[:, fixed.shape[2] :].astype(np.float32)
-        predictor = fixed @ design[:, : fixed.shape[2]].T + beta @ genes.T
-        noise = draws.get("sigma", np.ones(beta.shape[:2]))
+        fixed, effects = draws.pop("fixed"), posterior.effects
+        predictor = fixed @ design[:, : fixed.shape[2]].T + effects.predict(design[:, fixed.shape[2] :])
+        noise = draws.get("sigma", np.ones(fixed.shape[:2]))
         # Probit coefficients have heavy tails, but not in units of the latent response's own spread.
         unit = np.sqrt(1 + predictor.var(axis=2)) if response.kind == "binary" else np.ones_like(noise)
-        self._predictive = Predictive.of(fixed, beta, noise, unit)
-        means = beta.mean(axis=(0, 1), dtype=np.float64)
+        self._predictive = Predictive.of(fixed, effects, noise, unit)
+        means = effects.mean()
         inclusion = None if posterior.atom_use is None else posterior.atom_use.inclusion[: len(means)]
         support = self._by_column(self._select(np.abs(means), inclusion))
+        self.scores_ = self._by_column(np.abs(means) * response.scale)
 
-        beta *= response.scale
+        effects.rescale(response.scale)
         terms = self._terms.term_scaling
         draws["intercept"] = response.location + response.scale * fixed[..., 0]
         draws["covariate_effect"] = response.scale * fixed[..., 1:] / terms.deviation * ~terms.constant
@@ -212,8 +211,8 @@ class BayesianSelector(BayesianParameters):
         values[self._is_gene] = per_gene
         return values
 
-    def _ranking(self) -> NDArray[np.intp]:
-        ranking = super()._ranking()
+    def _order(self, scores: Floats) -> NDArray[np.intp]:
+        ranking = super()._order(scores)
         return ranking[self._is_gene[ranking]]
 
     def _summary_columns(self) -> dict[str, ArrayLike]:
@@ -232,8 +231,12 @@ class BayesianSelector(BayesianParameters):
     # What follows is computed on first use, so that folds and pipelines do not pay for it.
 
     @cached_property
+    def _beta(self) -> np.ndarray:
+        return self._posterior.effects.of()
+
+    @cached_property
     def _marginals(self) -> dict[str, Floats]:
-        return summarise(self._draws["beta"], self.interval)
+        return summarise(self._beta, self.interval)
 
     @cached_property
     def _credible_sets(self) -> list[CredibleSet]:
@@ -250,4 +253,5 @@ class BayesianSelector(BayesianParameters):
         attributes = {"inference_library": "genesift", "prior": self.prior, "converged": int(self.converged_)}
         if hasattr(self, "classes_"):
             attributes["positive_class"] = str(self.classes_[1])
-        return posterior_tree(self._draws, self._predictor, self._response, labels, attributes, self._seed)
+        draws = self._draws | {"beta": self._beta}
+        return posterior_tree(draws, self._predictor, self._response, labels, attributes, self._seed)
