@@ -107,7 +107,7 @@ def test_a_run_grows_by_nearly_what_it_needs_until_it_has_converged():
     assert Convergence(1.0, 400, 0.01).growth == 1
     assert 1 < Convergence(1.02, 400).growth < 1.2
     assert 1.5 < Convergence(1.0, 200).growth < 2
-    assert 3 < Convergence(1.0, 400, 0.02).growth < 4
+    assert 1.8 < Convergence(1.0, 400, 0.015).growth < 2.25
     assert 1 < Convergence(np.nan, np.nan, np.nan).growth < np.inf
 
 

@@ -50,9 +50,9 @@ def rough_tail(x: Array) -> Terms:
 
 
 def weigh_atoms(model: ModuleModel, vacancy: Vacancy, atoms: Array) -> Proposals:
-    fit, slope, information = likelihood_terms(model.outcome, vacancy.predictor, vacancy.noise, rough_tail)
+    fit, slope, information = _terms(model, vacancy, vacancy.predictor)
     scores, is_gaussian = take(model.scores, atoms), not model.outcome.has_bounds
-    curvature = jnp.sum(information) if is_gaussian else product(scores**2, information)
+    curvature = jnp.sum(information) if is_gaussian else row_products(scores * information, scores)
     precision = jnp.broadcast_to(curvature + vacancy.slab**-2, atoms.shape)
     gradient = product(scores, slope)
     mode = gradient / precision
@@ -66,12 +66,16 @@ def weigh_atoms(model: ModuleModel, vacancy: Vacancy, atoms: Array) -> Proposals
     return Proposals(gain - jnp.log(precision * vacancy.slab**2) / 2, mode, precision)
 
 
+def _terms(model: ModuleModel, vacancy: Vacancy, predictor: Array) -> Terms:
+    # Without the barrier the polynomials would be fused into each sum over the samples, and run slowly there.
+    return lax.optimization_barrier(likelihood_terms(model.outcome, predictor, vacancy.noise, rough_tail))
+
+
 def _fit(model: ModuleModel, vacancy: Vacancy, scores: Array, mode: Array, empty: Array) -> Array:
     """The most that each atom would add to the log posterior, at which coefficient, and how sharply."""
     prior_precision = vacancy.slab**-2
     for _ in range(NEWTON_STEPS):
-        predictor = vacancy.predictor + mode[:, None] * scores
-        fit, slope, information = likelihood_terms(model.outcome, predictor, vacancy.noise, rough_tail)
+        fit, slope, information = _terms(model, vacancy, vacancy.predictor + mode[:, None] * scores)
         gradient = row_products(scores, slope) - prior_precision * mode
         precision = row_products(scores**2, information) + prior_precision
         gain = jnp.sum(fit - empty, axis=1) + gradient**2 / (2 * precision) - prior_precision * mode**2 / 2

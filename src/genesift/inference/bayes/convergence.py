@@ -8,7 +8,7 @@ from arviz_stats.base import array_stats
 MAX_R_HAT = 1.01
 MIN_ESS = 400
 MAX_INCLUSION_ERROR = 0.01
-LEAST_GROWTH, MOST_GROWTH = 1.12, 4.0
+LEAST_GROWTH, MOST_GROWTH = 1.12, 2.5
 
 
 @dataclass(frozen=True)
