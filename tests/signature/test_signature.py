@@ -20,6 +20,7 @@ def disordered(X):
     return X.assign(extra=1.0).sample(frac=1, axis=1, random_state=0)
 
 
+@pytest.mark.filterwarnings("ignore:Gaps were filled")
 @pytest.mark.parametrize("name", ["network", "modules", "svm-tree", "svm-l2", "bayes-error"])
 def test_a_signature_predicts_as_its_estimator(name, tmp_path, monkeypatch):
     monkeypatch.setattr(encoding, "MOST_LISTED", 40)
@@ -61,6 +62,15 @@ def test_another_scale_is_refused_and_a_batch_shift_is_a_warning(tmp_path):
         signature.predict(X.add(10 * (X.index == "s0"), axis=0))
     with pytest.raises(gs.InputError, match="lacks 1 of the genes"):
         signature.predict(X.drop(columns="G1"))
+
+
+def test_gaps_are_counted_and_an_empty_column_is_refused(tmp_path):
+    X, y = study()
+    signature, blank = saved(quick("t-test").fit(X, y), tmp_path, X, y), X.assign(G1=np.nan)
+    with pytest.warns(gs.GenesiftWarning, match="training means: 3, of G1"):
+        signature.predict(blank[:3])
+    with pytest.raises(gs.InputError, match="G1, for which the new data has no value"):
+        signature.predict(blank)
 
 
 @pytest.mark.parametrize("damage", [{"format": 2}, {"columns": ["G1"]}, {"rule": {"kind": "pickle"}}])

@@ -1,5 +1,7 @@
 """`genesift predict`: a saved signature on new samples."""
 
+from collections import Counter
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,7 +18,7 @@ from genesift.cli.options import (
     Quiet,
     assignments,
 )
-from genesift.notices import InputError
+from genesift.notices import InputError, some, warn
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -111,6 +113,8 @@ def _new_samples(signature: "Signature", files: InputOptions, console: Console) 
         expression = to_genes(
             matrix, transform, files.annotation or (signature.probes if has_probes else None)
         )
+    if has_probes:
+        _check_probes(signature, expression.genes_by_probe, files)
     X = expression.X
     if files.subset or files.covariate:
         with reading(files.samples or files.expression):
@@ -127,3 +131,16 @@ def _new_samples(signature: "Signature", files: InputOptions, console: Console) 
         raise InputError("--samples is only for covariates and --subset, and there are none. Leave it out.")
     console.changes(changes + [change for change in expression.changes if change.subject != "genes"])
     return X
+
+
+def _check_probes(signature: "Signature", found: dict[str, str], files: InputOptions) -> None:
+    """A gene's probes differ in level, so the mean of some is not on the scale of the mean of all."""
+    trained, given = Counter(signature.probes.values()), Counter(found.values())
+    needed = compress(signature.columns, signature.needed)
+    if genes := [gene for gene in needed if given[gene] and given[gene] != trained[gene]]:
+        fault = f"{files.expression} has other probes than training averaged for {some(genes)}"
+        if files.annotation is None:
+            raise InputError(
+                f"{fault}. Give the unfiltered file, or --annotation to use the probes that it has."
+            )
+        warn(f"{fault}, which shifts their values and the predictions.")

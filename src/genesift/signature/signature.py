@@ -21,6 +21,7 @@ from genesift.signature.scale import Reference
 
 FORMAT = 1
 FILE_NAME = "signature.json"
+EMPTY_FROM = 10  # samples; in fewer, a column can be all gaps by chance
 _RULES = {"linear": Linear, "quadratic": Quadratic, "bayesian": Mixture}
 _CURE = "Process it as the training data was processed, or pass check_scale=False to predict regardless."
 
@@ -106,11 +107,7 @@ class Signature:
             self.reference.check(X, cure)
         if self.converged is False:
             warn("The fit behind this signature had not converged, so its predictions are not reliable.")
-        missing = np.isnan(values[:, self.needed]).sum(axis=1) > self.needed.sum() / 2
-        if missing.any():
-            warn(
-                f"Most values are missing for {some(X.index[missing])}, and were taken as the training means."
-            )
+        _check_gaps(pd.DataFrame(values, X.index, self.columns).loc[:, self.needed].isna())
         return pd.DataFrame(
             rule.predict(values, self.classes, times), X.index.to_flat_index().rename("sample")
         )
@@ -166,3 +163,14 @@ class Signature:
                 "it, and a genesift at least as new."
             ) from error
         return signature
+
+
+def _check_gaps(gaps: pd.DataFrame) -> None:
+    if len(gaps) >= EMPTY_FROM and len(empty := gaps.columns[gaps.all()]):
+        raise InputError(f"The fit uses {some(empty)}, for which the new data has no value in any sample.")
+    if count := gaps.to_numpy().sum():
+        mostly = gaps.index[gaps.mean(axis=1) > 0.5]
+        warn(
+            f"Gaps were filled with the training means: {count:,}, of {some(gaps.columns[gaps.any()])}."
+            + (f" Most values are missing for {some(mostly)}." if len(mostly) else "")
+        )
