@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 
 from genesift import InputError
-from genesift.io.results import check_folder, result_folder, write_csv
+from genesift.io.results import check_folder, drafting, result_folder, write_csv
 
 
 def write(folder, text, force=False):
+    check_folder(folder, force)  # as each command does before its fit
     with result_folder(folder, force, {"gap": np.float64("nan"), "n": np.int64(1)}) as new:
         (new / f"{text}.csv").write_text(text)
 
@@ -47,6 +48,30 @@ def test_force_spares_what_genesift_did_not_write(tmp_path, name, beside_a_resul
     with pytest.raises(InputError, match="not part of a genesift result"):
         write(out, "second", force=True)
     assert (out / name).read_text() == '{"mine": 1}'
+
+
+def test_a_result_is_kept_beside_a_folder_that_gained_a_file_meanwhile(tmp_path):
+    write(tmp_path / "out", "first")
+    with (
+        pytest.raises(InputError, match="new result is in") as error,
+        result_folder(tmp_path / "out", True, {}) as new,
+    ):
+        (new / "second.csv").write_text("")
+        (tmp_path / "out" / "figure.png").write_text("")
+    (spare,) = tmp_path.glob("out-*")
+    assert str(spare) in str(error.value)
+    assert names(spare) == ["run.json", "second.csv"]
+    assert names(tmp_path / "out") == ["figure.png", "first.csv", "run.json"]
+
+
+def test_what_was_private_stays_private(tmp_path):
+    (tmp_path / "out").mkdir(0o700)
+    (tmp_path / "p.csv").touch(0o600)
+    before = [path.stat().st_mode for path in sorted(tmp_path.iterdir())]
+    write(tmp_path / "out", "first")
+    with drafting(tmp_path / "p.csv") as draft:
+        draft.write_text("new")
+    assert [path.stat().st_mode for path in sorted(tmp_path.iterdir())] == before
 
 
 def test_places_that_cannot_be_a_result(tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +53,12 @@ def result_folder(folder: Path, force: bool, record: dict[str, Any]) -> Iterator
         yield new
         files = sorted([RECORD, *(entry.name for entry in new.iterdir())])
         write_json({"program": "genesift", **record, "files": files}, new / RECORD)
-        check_folder(folder, force)  # again: files may have arrived during the fit
+        _inherit_access(target, new)
+        try:
+            check_folder(folder, force)  # again: files may have arrived during the fit
+        except InputError as error:
+            spare = new.rename(target.with_name(scratch.name[1:]))
+            raise InputError(f"{error} The new result is in {spare}.") from error
         if target.exists():
             target.rename(old)
         new.rename(target)
@@ -71,7 +76,17 @@ def drafting(path: Path, within: Path | None = None) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=within) as scratch:
         yield (draft := Path(scratch) / path.name)
         path.parent.mkdir(parents=True, exist_ok=True)
+        _inherit_access(path, draft)
         draft.replace(path)
+
+
+def _inherit_access(old: Path, new: Path) -> None:
+    """What replaces something private stays private."""
+    if old.exists() and old.is_dir() == new.is_dir():
+        with suppress(PermissionError, AttributeError):  # not a member of the group, or Windows
+            os.chown(new, -1, old.stat().st_gid)
+        shutil.copystat(old, new)
+        os.utime(new)
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
