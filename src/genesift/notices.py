@@ -57,3 +57,8 @@ def some(names: Iterable[Any], limit: int = 5) -> str:
 def warn(message: str, kind: type[GenesiftWarning] = GenesiftWarning) -> None:
     """Issue a `GenesiftWarning`."""
     warnings.warn(message, kind, stacklevel=3)
+
+
+def is_about_convergence(warning: str) -> bool:
+    """Folds come back from other processes and from checkpoints with their warnings as text."""
+    return "not converge" in warning

@@ -5,7 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from genesift.evaluation import folds
 from genesift.io.alignment import read_study
+from genesift.notices import warn
 
 FILES = "x.csv --samples s.csv"
 
@@ -24,6 +26,29 @@ def test_evaluate_writes_scores_and_predictions_under_the_labels(command, study)
     assert (predictions["fold"].groupby(study[1]["patient"]).nunique() == 1).all()
     assert reply.record["verdicts"][0] in reply.out
     assert not list(Path().glob(".out*"))
+
+
+def test_evaluate_says_which_methods_ignore_the_covariates(command, study):
+    methods = "--method lasso --method t-test --chains 1 --draws 20 --folds 2"
+    reply = command(f"evaluate {FILES} --outcome class --covariate size {methods} --out out")
+    assert "t-test does not allow for the covariates" in reply.out
+    assert "lasso does not" not in reply.out
+    assert "allows for size, except in “t-test”" in Path("out/report.html").read_text()
+
+
+def test_a_control_that_did_not_converge_is_on_record(command, study, monkeypatch):
+    def weaken(estimator, control, *_):
+        if control:
+            warn("The fit did not converge.")
+            warn("No gene is selected.")
+
+    monkeypatch.setattr(folds, "weaken", weaken)
+    reply = command(f"evaluate {FILES} --outcome class --method t-test --folds 2 --controls --out out")
+    assert reply.record["converged"] is False
+    assert reply.record["warnings"] == [
+        "t-test: shuffled outcomes, in 2 of 2 folds: The fit did not converge."
+    ]
+    assert "Not converged" in Path("out/report.html").read_text()
 
 
 def test_evaluate_on_a_fixed_test_set(command, study):
@@ -49,6 +74,12 @@ def test_predict_repeats_the_transform_and_the_probe_rule(command, study):
     assert pd.read_csv("p.csv")["prediction"].tolist() == samples["class"].tolist()
     assert "exists" in command("predict out turned.csv --out p.csv").err
     assert "is an input" in command("predict out turned.csv --out turned.csv --force").err
+
+    probes.drop(columns="G0_b_at").to_csv("filtered.csv")
+    reply = command("predict out filtered.csv --out r.csv")
+    assert (reply.status, "other probes than training averaged for G0" in reply.err) == (2, True)
+    reply = command("predict out filtered.csv --annotation a.csv --out r.csv")
+    assert (reply.status, "shifts their values" in reply.err) == (0, True)
 
 
 def test_a_bayesian_signature_with_a_covariate_needs_no_jax(command, study):

@@ -313,3 +313,27 @@ def test_neither_the_event_nor_the_time_can_be_a_covariate(command, covariate):
         f"run x.csv --samples s.csv --outcome SIZE --event died --covariate {covariate} --out out"
     )
     assert (reply.status, "cannot be a covariate" in reply.err) == (2, True)
+
+
+def test_stored_results_name_the_users_classes(command, study):
+    start = "run x.csv --samples s.csv --outcome died --positive False --out out --force"
+    assert command(f"{start} --method lasso --chains 1 --draws 20").status == 0
+    with xr.open_datatree("out/posterior.nc") as tree:
+        assert tree.attrs["positive_class"] == tree["posterior"].attrs["positive_class"] == "False"
+    details = command(f"{start} --method bayes-error").record["details"]
+    assert details["correlation_classes"] == {"r_0": "True", "r_1": "False"}
+
+
+@pytest.mark.parametrize(
+    ("options", "said", "unsaid"),
+    [
+        ("--chains 1 --draws 20", "prior over single genes.", "network neighbours"),
+        ("--method fused --chains 1 --draws 20", "order of the genes in the file", "The gene network is"),
+        ("--method t-test --network n.csv --only-network-genes", "Only genes in the", "The gene network is"),
+    ],
+)
+def test_the_report_claims_no_network_that_was_not_used(command, study, options, said, unsaid):
+    assert command(f"run x.csv --samples s.csv --outcome class {options} --out out").status == 0
+    page = Path("out/report.html").read_text()
+    assert said in page
+    assert unsaid not in page

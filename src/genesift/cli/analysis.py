@@ -51,10 +51,12 @@ def analyse(method: str, model: Any, inputs: Inputs, console: Console) -> Analys
     worker.shutdown(wait=False)
     fitting.result()
     console.changes(model.changes_)
-    genes = model.summary()
-    if inputs.outcome.positive is not None:
-        genes["positive_class"] = inputs.outcome.positive
-    return Analysis(method, model, inputs.after(model.changes_), genes, model.details())
+    genes, details, outcome = model.summary(), model.details(), inputs.outcome
+    if outcome.positive is not None:
+        genes["positive_class"] = outcome.positive
+    if "correlation_classes" in details:
+        details["correlation_classes"] = {"r_0": outcome.negative, "r_1": outcome.positive}
+    return Analysis(method, model, inputs.after(model.changes_), genes, details)
 
 
 def save(analysis: Analysis, folder: Path, force: bool, settings: dict[str, Any], console: Console) -> None:
@@ -68,7 +70,8 @@ def save(analysis: Analysis, folder: Path, force: bool, settings: dict[str, Any]
         _signature(analysis).write(new / FILE_NAME)
         if hasattr(model, "posterior_"):
             if inputs.outcome.positive is not None:
-                model.posterior_.attrs["positive_class"] = inputs.outcome.positive
+                for group in model.posterior_, model.posterior_["posterior"]:
+                    group.attrs["positive_class"] = inputs.outcome.positive
             model.posterior_.to_netcdf(new / "posterior.nc", engine="h5netcdf")
         command = _evaluate_command(analysis.method, settings, folder) if "expression" in settings else None
         write_run_report(new / "report.html", record, model, inputs.X, inputs.outcome.y, command)
@@ -122,6 +125,7 @@ def study_record(inputs: Inputs, settings: dict[str, Any], console: Console) -> 
         "negative_class": outcome.negative,
         "n_samples": len(inputs.X),
         "n_genes": inputs.n_genes,
+        "has_network": inputs.network is not None,
         "seed": settings["seed"],
         "warnings": console.warnings,
         "settings": settings,

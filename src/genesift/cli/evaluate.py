@@ -11,6 +11,7 @@ from genesift.cli.console import Console, open_console
 from genesift.cli.estimators import build_estimator, check_methods, refuse_unusable, requested_parameters
 from genesift.cli.options import Force, InputOptions, MethodOptions, Out, Quiet, assignments
 from genesift.methods import DEFAULT_METHOD, METHODS
+from genesift.notices import is_about_convergence
 
 if TYPE_CHECKING:
     from genesift.cli.inputs import Inputs
@@ -126,7 +127,7 @@ def _save(
 
     record = {
         "methods": settings["methods"],
-        "converged": None,
+        "converged": False if any(map(is_about_convergence, console.warnings)) else None,
         "design": result.design,
         "verdicts": result.verdicts["sentence"].tolist(),
         "notes": result.notes,

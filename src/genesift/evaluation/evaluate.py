@@ -20,7 +20,7 @@ from genesift.evaluation.folds import FoldResult, Job, Task
 from genesift.evaluation.parallel import run_tasks
 from genesift.evaluation.result import Evaluation, assemble
 from genesift.evaluation.splits import make_design
-from genesift.notices import InputError, warn
+from genesift.notices import InputError, is_about_convergence, warn
 from genesift.progress import countdown
 from genesift.selectors.base import RANKING_CUT, GeneSelector
 
@@ -96,8 +96,12 @@ def evaluate(
     tasks = [Task(*row, split) for split in range(len(design.splits)) for row in rows]
     saved = None if checkpoint is None else Checkpoint(Path(checkpoint), job)
     results = _finish(job, tasks, saved, n_jobs, scheduler, progress)
+    # A control is meant to find nothing, so only its failure to converge is news.
     counts = Counter(
-        (task.name, message) for task in tasks if not task.control for message in results[task]["warnings"]
+        (f"{task.name}: {task.control}" if task.control else task.name, message)
+        for task in tasks
+        for message in results[task]["warnings"]
+        if not task.control or is_about_convergence(message)
     )
     for (name, message), count in counts.items():
         warn(f"{name}, in {count} of {len(design.splits)} folds: {message}")

@@ -10,6 +10,7 @@ import pandas as pd
 from genesift.evaluation.baselines import FOLLOW_UP
 from genesift.evaluation.cohort import Cohort, Kind
 from genesift.evaluation.controls import BASELINES, CONTROLS, OWN_GENES
+from genesift.evaluation.estimators import listed
 from genesift.evaluation.folds import FoldResult, Job, Task
 from genesift.evaluation.scores import MAIN_SCORE, SCORE_NAMES, Estimate, estimate_scores, stability
 from genesift.evaluation.splits import Design
@@ -88,6 +89,11 @@ def assemble(job: Job, design: Design, results: dict[Task, FoldResult], level: f
         f"{name} does not predict, so its genes go into a {FOLLOW_UP[cohort.kind]}."
         for name, estimator in job.estimators.items()
         if not hasattr(estimator, "predict")
+    ]
+    notes += [
+        f"{name} does not allow for the covariates: it sees only the genes."
+        for name, estimator in job.estimators.items()
+        if len(cohort.covariates.columns) and not listed(estimator, "covariates")
     ]
     if pooled:
         notes.append(

@@ -13,7 +13,7 @@ from genesift.report.figures.held_out import SCORE_TITLES, own_methods
 from genesift.report.gene_table import Column, gene_table
 from genesift.report.methods_text import SHORT_CHAINS, evaluation_paragraph, references
 from genesift.report.page import Page, Section, Table, picture
-from genesift.report.wording import classes_of, listing, study_sentences, subject, with_interval
+from genesift.report.wording import classes_of, listing, study_sentences, subject, uses_network, with_interval
 
 NAMED_GENES = 5
 _SCORES = SCORE_TITLES | {"accuracy": "Accuracy", "r2": "R²"}
@@ -31,8 +31,7 @@ def write_evaluation_report(path: Path, record: dict[str, Any], evaluation: Eval
     """`record` is the content of run.json."""
     study, names = study_sentences(record, y), record["methods"]
     tried = listing(f"“{name}” ({METHODS[name].about})" for name in names)
-    # The folds' fits are not kept, so their warnings are the record of their convergence.
-    unsettled = any("not converge" in warning for warning in record["warnings"])
+    unsettled = record["converged"] is False
     summary = {
         "What was compared": f"{study} The test of {tried} was {evaluation.design}: every prediction is for "
         "a sample that the model had not seen.",
@@ -84,9 +83,7 @@ def _network(evaluation: Evaluation, record: dict[str, Any]) -> str:
     verdicts = evaluation.verdicts
     if sentences := list(verdicts.loc[verdicts["against"] == "no network", "sentence"]):
         return " ".join(sentences)
-    if record["settings"].get("network") and any(
-        METHODS[name].network != "unused" for name in record["methods"]
-    ):
+    if uses_network(record):
         return "This has not been tested. Add --controls to the command to find out."
     return "No network went into these methods."
 

@@ -48,6 +48,10 @@ DESCRIPTIONS = {
     "mahalanobis": "backward elimination on the Mahalanobis distance, from the best genes of a t-test",
     "t-test": "Student's two-sample t statistic",
 }
+_WITHOUT_NETWORK = {
+    "fused": "Bayesian regression with a fused-lasso prior along the order of the genes in the file",
+    "modules": "Bayesian regression with a sparse prior over single genes",
+}
 _LIKELIHOODS = {
     "classes": "The likelihood was probit (Albert and Chib, 1993).",
     "survival": "Times were modelled as log-normal, with right censoring.",
@@ -63,7 +67,11 @@ _LIBRARIES = {"python": "Python", "jax": "JAX", "numpy": "NumPy", "numpyro": "Nu
 
 def run_paragraph(record: dict[str, Any], study: str) -> str:
     details, parameters = record["details"], record["parameters"]
-    sentences = [study, *_preparation(record), f"Genes were ranked by {_described(record['method'])}."]
+    sentences = [
+        study,
+        *_preparation(record),
+        f"Genes were ranked by {_described(record['method'], record)}.",
+    ]
     if "likelihood" in details:
         sentences += _sampling(record)
     if "dual_gap" in details:
@@ -92,7 +100,7 @@ def run_paragraph(record: dict[str, Any], study: str) -> str:
 
 
 def evaluation_paragraph(record: dict[str, Any], study: str, interval: float, compared: list[str]) -> str:
-    methods = "; ".join(f"“{name}”, {_described(name)}" for name in record["methods"])
+    methods = "; ".join(f"“{name}”, {_described(name, record)}" for name in record["methods"])
     sentences = [
         study,
         *_preparation(record),
@@ -116,8 +124,9 @@ def references(paragraph: str) -> list[str]:
     return [reference for key, reference in REFERENCES.items() if key in paragraph]
 
 
-def _described(method: str) -> str:
-    return DESCRIPTIONS.get(method, METHODS[method].about)
+def _described(method: str, record: dict[str, Any]) -> str:
+    descriptions = DESCRIPTIONS if record["has_network"] else DESCRIPTIONS | _WITHOUT_NETWORK
+    return descriptions.get(method, METHODS[method].about)
 
 
 def _preparation(record: dict[str, Any]) -> list[str]:
@@ -139,7 +148,8 @@ def _sampling(record: dict[str, Any]) -> list[str]:
     rule = f"R-hat at most {MAX_R_HAT} and a bulk effective sample size of at least {MIN_ESS}"
     rule += " (Vehtari et al., 2021)"
     if (prior := PRIORS.get(parameters["prior"])) is None:
-        sentences.append(f"The prior expected {parameters['expected_atoms']:g} genes or modules in use.")
+        atoms = "genes or modules" if record["has_network"] else "genes"
+        sentences.append(f"The prior expected {parameters['expected_atoms']:g} {atoms} in use.")
         rule += f", and Monte Carlo errors of inclusion of at most {MAX_INCLUSION_ERROR}"
     elif parameters["strength"] == "published":
         sentences.append("The published hyperpriors were used.")

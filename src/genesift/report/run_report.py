@@ -20,6 +20,7 @@ from genesift.report.wording import (
     number,
     study_sentences,
     subject,
+    uses_network,
     with_interval,
 )
 
@@ -32,13 +33,12 @@ def write_run_report(
     """`record` is the content of run.json, and `command` the one that would evaluate this analysis."""
     table, study = model.summary(), study_sentences(record, y)
     simulated = "The data are simulated. " * ("true_genes" in record)
-    uses_network = getattr(model, "network", None) is not None
     summary = {
         "What was compared": f"{simulated}{study} The method is {METHODS[record['method']].about}.",
         "Which genes stand out": _findings(record, table),
         "Whether it converged": _convergence(record),
         "How well it predicts": "This has not been evaluated: nothing on this page says how well the genes "
-        f"predict new samples{', or whether the network helped' * uses_network}. "
+        f"predict new samples{', or whether the network helped' * uses_network(record)}. "
         + ("This command finds out:" if command else "For a real study, “genesift evaluate” finds out."),
     }
     alarm = (
@@ -92,7 +92,8 @@ def _findings(record: dict[str, Any], table: pd.DataFrame) -> str:
     were = "was" if len(chosen) == 1 else "were"
     sentences.append(f"Of {counted(len(table), 'gene')}, {len(chosen):,} {were} selected ({selection}).")
     if "inclusion" in table:
-        sentences.append("A selected gene may act alone or as the centre of a group of network neighbours.")
+        alone = "A selected gene may act alone or as the centre of a group of network neighbours."
+        sentences += [alone] * uses_network(record)
     elif "lower" in table:
         clear = int(((table["lower"] > 0) | (table["upper"] < 0)).sum())
         interval = f"{100 * record['parameters']['interval']:g}% credible interval"
@@ -160,7 +161,8 @@ def _sections(record: dict[str, Any], model: Any, X: Any, y: Any) -> list[Sectio
         ),
         *picture(
             "Probability of inclusion",
-            "The probability that the model uses the gene, or a group of network neighbours centred on it.",
+            "The probability that the model uses the gene"
+            + (", or a group of network neighbours centred on it." if uses_network(record) else "."),
             genes.inclusion,
             model,
         ),

@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from genesift.methods import METHODS
+
 
 def listing(names: Iterable[Any]) -> str:
     """Such as "a, b and c"."""
@@ -63,7 +65,20 @@ def study_sentences(record: dict[str, Any], y: Any) -> str:
     if subset := settings.get("subset"):
         text += f" Only samples with {listing(subset)} were used."
     if covariates := settings.get("covariate"):
-        text += f" The analysis allows for {listing(covariates)}."
+        plain = [f"“{name}”" for name in _methods(record) if METHODS[name].regressor is None]
+        text += f" The analysis allows for {listing(covariates)}"
+        text += f", except in {listing(plain)}." if plain else "."
     if network := settings.get("network"):
-        text += f" The gene network is that of the file {Path(network).name}."
+        if uses_network(record):
+            text += f" The gene network is that of the file {Path(network).name}."
+        if settings.get("only_network_genes"):
+            text += f" Only genes in the network of {Path(network).name} were kept."
     return text
+
+
+def uses_network(record: dict[str, Any]) -> bool:
+    return bool(record["has_network"]) and any(METHODS[name].network != "unused" for name in _methods(record))
+
+
+def _methods(record: dict[str, Any]) -> list[str]:
+    return list(record.get("methods") or [record["method"]])
