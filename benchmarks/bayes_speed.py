@@ -14,6 +14,7 @@ from time import perf_counter
 
 import jax
 import numpy as np
+from bayes_accuracy import OTHER_SETS, TUNING_SETS
 from end_to_end import simulate
 from joblib import cpu_count
 from scipy import linalg, stats
@@ -122,7 +123,7 @@ def paper(arguments):
 def nuts(arguments):
     row = table("Problem", "Gibbs: worst ESS/s", "NUTS: worst ESS/s", "Ratio")
     for name, problem in problems(arguments):
-        draws, seconds = timed_draws(nuts_kernel(200), dense_model(*problem, "network"), 200, 300)
+        draws, seconds = timed_draws(nuts_kernel(500), dense_model(*problem, "network"), 500, 1000)
         draws["beta"] = draws["beta"][..., : problem[0].shape[1]]
         ours, theirs = gibbs_rates(*problem, "network")[1], worst_ess(draws)[1] / seconds
         row(name, ours, theirs, ours / theirs)
@@ -180,34 +181,31 @@ def devices(arguments):
 
 
 def default_fits(X, y, network, prior):
-    """The seconds of a fit to convergence with compilation and of another without, and both summaries."""
+    """The seconds of a fit to convergence with compilation, the mean of two without, and their summaries."""
     seconds, summaries = [], []
-    for seed in (1, 2):
+    for seed in (1, 2, 3):
         began = perf_counter()
         model = estimator_for(y, network, prior=prior, random_state=seed).fit(X, y)
         seconds.append(perf_counter() - began)
         if not model.converged_:
             sys.exit("A default fit did not converge.")
         summaries.append(model.summary())
-    return seconds, summaries
+    return seconds[0], np.mean(seconds[1:]), summaries[1:]
 
 
 def priors(arguments):
-    times = (f"{prior}: {fit} fit (s)" for prior in ("network", "modules") for fit in ("first", "second"))
-    row = table("Set", *times, "network: top 50 shared", "modules: largest difference in inclusion")
-    for name in ("singh_prostate", "p53_cell_lines", "golub_leukemia"):
+    times = (f"{prior}: {fit} (s)" for prior in ("network", "modules") for fit in ("first fit", "later"))
+    row = table(
+        "Set", *times, "Ratio, later", "network: top 50 shared", "modules: largest difference in inclusion"
+    )
+    for name in (*TUNING_SETS, *OTHER_SETS):
         study = public_study(arguments.data, name)
-        (dense_times, dense), (sparse_times, sparse) = (
+        (*dense_times, dense), (*sparse_times, sparse) = (
             default_fits(*study, p) for p in ("network", "modules")
         )
         shared = (dense[0]["selected"] & dense[1]["selected"]).sum()
-        row(
-            name,
-            *dense_times,
-            *sparse_times,
-            shared,
-            (sparse[0]["inclusion"] - sparse[1]["inclusion"]).abs().max(),
-        )
+        difference = (sparse[0]["inclusion"] - sparse[1]["inclusion"]).abs().max()
+        row(name, *dense_times, *sparse_times, sparse_times[1] / dense_times[1], shared, difference)
 
 
 def millipede(arguments):

@@ -76,8 +76,8 @@ class Study:
         words += ["--center", "TP53"] * (name in CENTRED)
         return timed(TIMED, *words, "--out", self.folder / "out", "--force", cache=self.folder / name)
 
-    def python(self, name, work="fit", cores=None):
-        _, status, said = timed(TIMED, work, name, *self.files, self.network, cores=cores)
+    def python(self, name, work="fit", cores=None, calls=2):
+        _, status, said = timed(TIMED, work, name, *self.files, self.network, calls, cores=cores)
         if status:
             sys.exit(said)
         return json.loads(said)
@@ -124,12 +124,12 @@ def start(arguments):
 
 
 def cores(arguments):
-    row = table("100 × 3,000, second call", "Work", "One core (s)", "Two cores (s)", "Ratio")
+    row = table("100 × 3,000, least of three later calls", "Work", "One core (s)", "Two cores (s)", "Ratio")
     with tempfile.TemporaryDirectory() as folder:
         study = Study(arguments, folder, *SIZES["100x3000"])
         for name in chosen(arguments, ["modules", "network", "svm-tree"]):
             for work in ("fit", "evaluate"):
-                one, two = (study.python(name, work, count)[1] for count in (1, 2))
+                one, two = (min(study.python(name, work, count, calls=4)[1:]) for count in (1, 2))
                 row(f"`{name}`", f"`{work}`", one, two, one / two)
 
 
@@ -137,7 +137,7 @@ def genes(arguments):
     row = table("100 samples, second fit", "2,000 genes (s)", "20,000 genes (s)", "Ratio")
     with tempfile.TemporaryDirectory() as few, tempfile.TemporaryDirectory() as many:
         studies = Study(arguments, few, 100, 2000, "string"), Study(arguments, many, 100, 20_000, "string")
-        for name in chosen(arguments, [name for name in METHODS if name != "svm-path"]):
+        for name in chosen(arguments):
             small, large = (study.python(name)[1] for study in studies)
             row(f"`{name}`", small, large, large / small)
 

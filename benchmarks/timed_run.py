@@ -46,8 +46,8 @@ def command(*words):
     return {**split, "peak": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024}
 
 
-def through_python(work, name, expression, samples, network):
-    """The seconds of a first and a second call."""
+def through_python(work, name, expression, samples, network, calls):
+    """The seconds of each call."""
     import genesift as gs
     from genesift.methods import METHODS
 
@@ -60,7 +60,7 @@ def through_python(work, name, expression, samples, network):
     model.set_params(**{key: value for key, value in offered.items() if key in model.get_params()})
     warnings.simplefilter("ignore", gs.GenesiftWarning)
     seconds = []
-    for _ in range(2):
+    for _ in range(int(calls)):
         began = time.perf_counter()
         if work == "fit":
             model.fit(X, y).summary()

@@ -101,13 +101,13 @@ def gather_study(
         )
     changes = changed("samples", "dropped", "no outcome", samples[~known])
     changes += changed("samples", "dropped", "no expression values", unused)
-    is_gap = np.isnan(values)
-    is_gap[:, list(covariates)] = True
-    blank = known & is_gap.all(axis=1)
+    gaps = np.isnan(values)
+    blank = known & (gaps | np.isin(np.arange(len(genes)), covariates)).all(axis=1)
     if blank.sum() < known.sum() - 1 and values.shape[1] - len(covariates) > 1:
         changes += changed("samples", "dropped", "every expression value is missing", samples[blank])
         known &= ~blank
-    values, outcome = (values, outcome) if known.all() else (values[known], outcome[known])
+    if not known.all():
+        values, gaps, outcome = values[known], gaps[known], outcome[known]
     if outcome.dtype == object and isinstance(y, pd.Series):
         outcome = pd.Series(outcome).infer_objects().to_numpy()
     _refuse_leak(values, genes, y, outcome)
@@ -122,7 +122,7 @@ def gather_study(
     if weights is not None and not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
         raise InputError("Sample weights must be finite and at least 0, and not all zero.")
     scaling = Scaling.of(values, weights)
-    if (gaps := np.isnan(values)).any():
+    if gaps.any():
         where = tuple(map(str, genes[gaps.any(axis=0)]))
         changes.append(
             Change(

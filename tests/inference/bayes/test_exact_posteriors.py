@@ -2,6 +2,7 @@
 
 from functools import cache, partial
 
+import jax
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,10 +14,11 @@ import genesift as gs
 from genesift.inference import runtime
 from genesift.inference.bayes import field, gibbs, hyperparameters, latent, sampling, slot_moves
 from genesift.inference.bayes.chains import Schedule, run_chains
+from genesift.inference.bayes.covariance import ByGenes
 from genesift.models.likelihood import Outcome
 from genesift.models.priors import PRIORS, Prior
 from genesift.models.regression import Regression
-from genesift.network.graph import match_network
+from genesift.network.graph import GeneGraph, match_network
 
 WIDE, TALL = (5, 6), (8, 4)
 LIMIT = 4.5  # standard errors; about 500 comparisons are made in all
@@ -73,9 +75,33 @@ def test_more_samples_than_genes_and_survival_match_importance_sampling(kind, sh
 
 
 @pytest.mark.slow
-def test_classes_match_without_the_update_that_large_problems_skip(monkeypatch):
-    break_kernel(monkeypatch, "GIBBS", hyperparameters, "proposals", lambda right, model: 0)
-    assert dense_discrepancy("binary", TALL, "network", 3) < LIMIT
+@pytest.mark.filterwarnings("ignore:The sampler has not converged")
+@pytest.mark.parametrize("shape", [WIDE, TALL])
+def test_classes_match_with_the_updates_of_large_problems(monkeypatch, shape):
+    for module in (gibbs, hyperparameters):
+        break_kernel(monkeypatch, "GIBBS", module, "proposals", lambda right, model: 0)
+    assert dense_discrepancy("binary", shape, "network", 3) < LIMIT
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("log_odds", [2.0, 9.0])
+def test_a_float32_factor_solves_far_within_the_posteriors_spread(log_odds):
+    rng = np.random.default_rng(0)
+    X = stats.zscore(rng.normal(size=(2000, 150)) + rng.normal(size=(2000, 1))).repeat(2, axis=1)
+    outcome, prior = (
+        Outcome.of(np.zeros(2000), np.sign(X[:, 0])),
+        Prior.of(PRIORS["lasso"], GeneGraph.edgeless(300)),
+    )
+    model, variance = Regression.of(X, X[:, :0], outcome, prior, 0.0), rng.exponential(2, 304)
+    gain = np.sqrt(np.exp(log_odds) / model.unit_variance)
+    response = gain * model.X @ rng.laplace(size=304) + rng.normal(size=2000)
+    with jax.enable_x64(True):
+        covariance = ByGenes(jax.device_put(model), variance, only_solves=True)
+        found = gain * np.asarray(covariance.regress(log_odds, covariance.factor(log_odds), response)[0])
+    design = model.X.astype(float)
+    precision = design.T @ design + np.diag(1 / (gain**2 * variance))
+    errors = found - np.linalg.solve(precision, design.T @ response)
+    assert np.abs(errors / np.sqrt(np.diag(np.linalg.inv(precision)))).max() < 0.05
 
 
 @pytest.mark.slow
@@ -98,6 +124,14 @@ def test_modules_match_enumeration(kind):
     z, inclusion_gap = modules_discrepancy(kind)
     assert z < LIMIT
     assert inclusion_gap < 0.025
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:The sampler has not converged")
+def test_twin_genes_share_their_inclusion_however_strong_the_evidence():
+    X = np.random.default_rng(0).normal(size=(4000, 3))[:, [0, 0, 1, 2]]
+    model = fit(X, X[:, 0], None, expected_atoms=0.01, chains=4, draws=100, warmup=40)
+    np.testing.assert_allclose(model.summary()["inclusion"].loc[[0, 1]], 0.5, atol=0.12)
 
 
 def test_vmapped_chains_match_importance_sampling(monkeypatch):

@@ -64,6 +64,13 @@ def test_local_scales_are_inverse_gaussian(size):
     assert np.mean(relaxed != variances) > 0.5
 
 
+def test_the_scale_of_a_fixed_large_value_forgets_where_it_began():
+    variances = jnp.ones(5000)
+    for chances in uniform(40, 2, 5000):
+        variances = variates.relax_laplace_variance(jnp.float32(20), variances, chances)
+    assert stats.kstest(1 / np.asarray(variances, float), stats.invgauss(1 / 20).cdf).pvalue > 1e-3
+
+
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float32, 1e-4), (np.float64, 1e-9)])
 def test_normal_tail_matches_scipy(dtype, tolerance):
     x = np.r_[-1e3, np.linspace(-60, 10, 281)]

@@ -1,4 +1,4 @@
-"""A slot weighs a pool of candidates and not every atom, so that its cost does not grow with the genes.
+"""A slot weighs a pool of candidates and not every atom, which would take hundreds of times longer.
 
 The atoms are split into groups, and each group sends one member at random. Atoms that the posterior favours
 are groups by themselves. Dividing a candidate's weight by its chance of being sent keeps the sampler exact.

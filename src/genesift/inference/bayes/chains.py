@@ -108,7 +108,9 @@ def run_chains(
             store.make_room(sweeps)
             advance_all(schedule.warmup + sweeps)
             run = Run(store.first(sweeps), states(), sweeps, store.thinning)
-            sweeps = ceil(min(sweeps * growth(run), schedule.most))
+            # By whole calls, so that folds which are batched together stay in step.
+            more = min(sweeps * (growth(run) - 1), schedule.most)
+            sweeps = min(sweeps + ceil(more / CALL_SWEEPS) * CALL_SWEEPS, schedule.most)
             if sweeps == run.sweeps:
                 return run
 

@@ -84,8 +84,15 @@ class BySamples(_Common):
 
 
 class ByGenes(_Common):
+    def __init__(self, model: Regression, variance: Array, only_solves: bool) -> None:
+        """A factor that `only_solves`, and is not compared with others, is good enough in float32."""
+        super().__init__(model, variance)
+        self.dtype = jnp.float32 if only_solves else jnp.float64
+
     def factor(self, log_odds: Array) -> Array:
-        return _factor(self.model.cross_products + jnp.diag(1 / self.prior_variance(log_odds)))
+        rounding = 16 * jnp.finfo(self.dtype).eps * len(self.model.X)  # more than repeated genes can lose
+        precision = jnp.maximum(1 / self.prior_variance(log_odds), rounding)
+        return _factor((self.model.cross_products + jnp.diag(precision)).astype(self.dtype))
 
     def log_determinant(self, log_odds: Array, upper: Array) -> Array:
         return jnp.sum(jnp.log(jnp.diagonal(upper) ** 2 * self.prior_variance(log_odds)))
@@ -103,7 +110,8 @@ class ByGenes(_Common):
         return residual - linear_predictor(self.model, gene_part, fixed, log_odds)
 
     def regress(self, log_odds: Array, upper: Array, residual: Array) -> Coefficients:
-        return self._split(log_odds, cho_solve((upper.T, True), self._moments(residual)))
+        moments = self._moments(residual).astype(self.dtype)
+        return self._split(log_odds, cho_solve((upper.T, True), moments).astype(jnp.float64))
 
 
 def _factor(matrix: Array) -> Array:

@@ -6,18 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-Genes = NDArray[np.intp] | slice
+Numbers = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
 class DenseEffects:
     values: np.ndarray  # (chain, draw, gene)
 
-    def of(self, genes: Genes = slice(None)) -> np.ndarray:
-        """(chain, draw, gene)"""
-        return self.values[..., genes]
+    def of(self, genes: Numbers | None = None) -> np.ndarray:
+        """(chain, draw, gene), by default of all genes."""
+        return self.values if genes is None else self.values[..., genes]
 
-    def rows(self, draws: NDArray[np.intp]) -> np.ndarray:
+    def rows(self, draws: Numbers) -> np.ndarray:
         """(draw, gene), for draws that are numbered through all chains."""
         return self.values[np.unravel_index(draws, self.values.shape[:2])]
 
@@ -44,10 +44,11 @@ class SparseEffects:
     loadings: sparse.csr_array  # (atoms, genes)
     n_chains: int
 
-    def of(self, genes: Genes = slice(None)) -> np.ndarray:
-        return self._by_chain((self.coefficients @ self.loadings[:, genes].astype(np.float32)).toarray())
+    def of(self, genes: Numbers | None = None) -> np.ndarray:
+        loadings = self.loadings if genes is None else self.loadings[:, genes]
+        return self._by_chain((self.coefficients @ loadings.astype(np.float32)).toarray())
 
-    def rows(self, draws: NDArray[np.intp]) -> np.ndarray:
+    def rows(self, draws: Numbers) -> np.ndarray:
         return (self.coefficients[draws] @ self.loadings.astype(np.float32)).toarray()
 
     def predict(self, X: np.ndarray) -> np.ndarray:

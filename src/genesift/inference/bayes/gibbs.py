@@ -6,21 +6,20 @@ from jax import Array, lax
 
 from genesift.inference.bayes import variates
 from genesift.inference.bayes.chains import Kernel, Tick
-from genesift.inference.bayes.covariance import ByGenes, BySamples, weighted_gram
+from genesift.inference.bayes.covariance import ByGenes, BySamples, Covariance, weighted_gram
 from genesift.inference.bayes.effects import draw_effects, reflect_effects
 from genesift.inference.bayes.field import draw_field, field_shapes, redraw_scales
 from genesift.inference.bayes.hyperparameters import (
     CHEAP_STEPS,
     proposals,
-    update_odds_given_effects,
+    update_given_effects,
     update_scales,
     update_strength,
 )
-from genesift.inference.bayes.latent import draw_past_bound
 from genesift.inference.bayes.state import State, start
 from genesift.inference.bayes.tally import mean_effects
 from genesift.models.arrays import product, row_products
-from genesift.models.regression import Regression, bound_at, gene_part_of, report
+from genesift.models.regression import Regression, gene_part_of, report
 
 PERIOD = 6  # sweeps between renewals of the whole field, and one more for each 100 samples
 FOCUS = 96  # genes whose scales are renewed in every sweep
@@ -28,7 +27,6 @@ FOCUS = 96  # genes whose scales are renewed in every sweep
 
 def step(key: Array, state: State, model: Regression, tick: Tick) -> State:
     """Advance one sweep: the field; R², σ and the responses with the effects integrated out; the effects."""
-    outcome = model.outcome
     n_samples, n_nodes = model.X.shape
     random = variates.uniforms(
         key,
@@ -36,23 +34,20 @@ def step(key: Array, state: State, model: Regression, tick: Tick) -> State:
         effects=n_nodes,
         samples=(2, n_samples),
         fixed=model.fixed.shape[1],
-        walks=(2, 3 + CHEAP_STEPS),
+        strength=3 + CHEAP_STEPS,
+        odds=3 + CHEAP_STEPS,
         collapsed=3 + proposals(model),
     )
     state = _update_field(key, state, model, tick, random)
-    field = state.field
-    covariance = (
-        BySamples(model, field.variance, state.gram) if model.by_samples else ByGenes(model, field.variance)
-    )
+    covariance: Covariance
+    if model.by_samples:
+        covariance = BySamples(model, state.field.variance, state.gram)
+    else:
+        covariance = ByGenes(model, state.field.variance, only_solves=not proposals(model))
     state, upper = update_scales(state, covariance, tick, random["collapsed"])
     state, predictor = draw_effects(state, covariance, upper, random)
     state, predictor = reflect_effects(state, predictor, covariance, upper, tick)
-    if not outcome.has_exact:
-        state, predictor = update_odds_given_effects(state, predictor, model, tick, random["walks"][1])
-    response = bound_at(model, state.at)
-    if outcome.has_bounds:
-        response = draw_past_bound(predictor, response, outcome.side, random["samples"][1])
-    return state._replace(response=response)
+    return update_given_effects(state, predictor, model, tick, random)
 
 
 def _update_field(key: Array, state: State, model: Regression, tick: Tick, random: dict[str, Array]) -> State:
@@ -63,9 +58,8 @@ def _update_field(key: Array, state: State, model: Regression, tick: Tick, rando
     """
 
     def renew_all(state: State) -> State:
-        state = state._replace(tally=state.tally.settle(model.prior, state.field, tick.plan))
         if model.published:
-            state = update_strength(state, model, tick, random["walks"][0])
+            state = update_strength(state, model, tick, random["strength"])
         numbers = variates.uniforms(~key, **field_shapes(model.prior))
         field = draw_field(
             model.prior, jnp.exp(state.at.log_strength), state.at.effects, state.field, numbers
@@ -85,9 +79,12 @@ def _update_field(key: Array, state: State, model: Regression, tick: Tick, rando
             field_part=state.field_part + row_products(change, field.pull[tick.plan]),
         )
 
-    if not model.by_samples:
+    def settle_and_renew(state: State) -> State:
+        return renew_all(state._replace(tally=state.tally.settle(model.prior, state.field, tick.plan)))
+
+    if not model.by_samples:  # the samples then see every direction, so the tally goes unused
         return renew_all(state)
-    return lax.cond(tick.sweep % (PERIOD + len(model.X) // 100) == 0, renew_all, renew_focus, state)
+    return lax.cond(tick.sweep % (PERIOD + len(model.X) // 100) == 0, settle_and_renew, renew_focus, state)
 
 
 def plan(model: Regression, states: State) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The dense kernel's updates of R², the noise and the strength."""
+"""The dense kernel's updates of R², the noise and the strength, and of the responses along with them."""
 
 from typing import Any
 
@@ -8,11 +8,13 @@ from jax import Array
 from genesift.inference.bayes import variates
 from genesift.inference.bayes.chains import Tick
 from genesift.inference.bayes.covariance import Covariance
+from genesift.inference.bayes.latent import draw_past_bound
 from genesift.inference.bayes.state import State
 from genesift.models.likelihood import log_likelihood
 from genesift.models.priors import roughness
 from genesift.models.regression import (
     Regression,
+    bound_at,
     gain_at,
     linear_predictor,
     log_hyperprior,
@@ -78,21 +80,28 @@ def update_scales(state: State, covariance: Covariance, tick: Tick, uniform: Arr
     return state._replace(at=at, response=state.response * jnp.exp(log_factor)), upper
 
 
-def update_odds_given_effects(
-    state: State, predictor: Array, model: Regression, tick: Tick, uniform: Array
-) -> tuple[State, Array]:
-    """R² given θ and the classes, with the latent responses integrated out; they would pin it in place."""
-    at = state.at
-    gene_part = (predictor - linear_predictor(model, 0 * predictor, at.fixed, at.log_odds)) / gain_at(
-        model, at.log_odds
-    )
+def update_given_effects(
+    state: State, predictor: Array, model: Regression, tick: Tick, random: dict[str, Array]
+) -> State:
+    """The responses given the coefficients.
+
+    For classes R² moves first, with the latent responses integrated out, as they would pin it in place.
+    """
+    at, outcome = state.at, model.outcome
+    fixed_part = linear_predictor(model, 0 * predictor, at.fixed, at.log_odds)
+    gene_part = (predictor - fixed_part) / gain_at(model, at.log_odds)
 
     def weigh(log_odds: Array, *_: Array) -> tuple[Array, Array]:
         predictor = linear_predictor(model, gene_part, at.fixed, log_odds)
-        fit = jnp.sum(log_likelihood(model.outcome, predictor, jnp.ones(())))
+        fit = jnp.sum(log_likelihood(outcome, predictor, jnp.ones(())))
         return fit + log_hyperprior(model, log_odds, at.log_strength), predictor
 
-    return _walk(state, "given_effects", "log_odds", weigh, tick, uniform)
+    if not outcome.has_exact:
+        state, predictor = _walk(state, "given_effects", "log_odds", weigh, tick, random["odds"])
+    response = bound_at(model, at)
+    if outcome.has_bounds:
+        response = draw_past_bound(predictor, response, outcome.side, random["samples"][1])
+    return state._replace(response=response)
 
 
 def _walk(

@@ -72,7 +72,8 @@ def _update_slot(
     proposals = weigh_atoms(model, vacancy, candidates)
     n_modules = jnp.sum(take(model.is_module, atoms) & (place < slot), dtype=jnp.int32)
     log_priors = _log_priors(model, pool, candidates, slot, n_modules)
-    log_weights = jnp.append(log_priors + proposals.log_evidence, 0)
+    top = jnp.maximum(proposals.log_evidence.max(), 0)  # it can be so large that float32 would lose the rest
+    log_weights = jnp.append(log_priors + (proposals.log_evidence - top), -top)
     winner = jnp.argmax(log_weights + luck.gumbel).astype(jnp.int32)
     is_full = winner < len(candidates)
     new_group = winner * is_full

@@ -13,7 +13,7 @@ from jax.scipy.special import erfc
 TURNS = 1.2  # in a walk of the best length
 # A logistic of this scale is the closest to a standard normal, and its heavier tails cannot trap a chain.
 LOGISTIC_SCALE = 0.58
-LARGE_VALUE = 0.7
+LARGE_VALUE, FRESH_SHARE = 0.7, 0.25
 SMALLEST_UNIFORM = 2.0**-24
 
 
@@ -57,9 +57,10 @@ def laplace_variance(value: Array, uniform: Array) -> Array:
 
 
 def relax_laplace_variance(value: Array, variance: Array, uniform: Array) -> Array:
-    """As `laplace_variance`, but the variance of a large value is mirrored about its median, in logarithms.
+    """As `laplace_variance`, but the variance of a large value is mostly mirrored about its median, in logs.
 
-    A large value and its variance hold each other in place, so independent draws would only creep.
+    A large value and its variance hold each other in place, so independent draws would only creep. Some
+    are still made: where the data fix the value, mirroring would keep a variance as far out as it began.
     """
     size = jnp.abs(value)
     mirrored = (size + 0.47) ** 2 / variance
@@ -67,7 +68,8 @@ def relax_laplace_variance(value: Array, variance: Array, uniform: Array) -> Arr
         jnp.log(mirrored / variance) - (mirrored - variance) * (1 - size**2 / (mirrored * variance))
     ) / 2
     relaxed = jnp.where(jnp.log(uniform[1]) < log_ratio, mirrored, variance)
-    return jnp.where(size > LARGE_VALUE, relaxed, laplace_variance(value, uniform))
+    first = uniform[0] / jnp.where(size > LARGE_VALUE, FRESH_SHARE, 1)  # uniform again, if it is below 1
+    return jnp.where(first > 1, relaxed, laplace_variance(value, jnp.stack([first, uniform[1]])))
 
 
 def normal_above(bound: Array, uniform: Array) -> Array:
