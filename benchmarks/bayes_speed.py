@@ -87,7 +87,8 @@ def worst_ess(draws):
 
 
 def gibbs_rates(X, y, graph, prior):
-    draws, seconds = timed_draws(GIBBS, dense_model(X, y, graph, prior), 100, 4000)
+    """The run is long, because the least of thousands of noisy estimates is too low."""
+    draws, seconds = timed_draws(GIBBS, dense_model(X, y, graph, prior), 100, 10_000)
     draws["beta"] = draws["beta"][..., : X.shape[1]]
     return np.array(worst_ess(draws)) / seconds
 

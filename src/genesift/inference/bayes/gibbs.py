@@ -23,6 +23,7 @@ from genesift.models.regression import Regression, gene_part_of, report
 
 PERIOD = 6  # sweeps between renewals of the whole field, and one more for each 100 samples
 FOCUS = 96  # genes whose scales are renewed in every sweep
+CLEAR = 0.5  # a mean effect, beside the root mean square of all effects
 
 
 def step(key: Array, state: State, model: Regression, tick: Tick) -> State:
@@ -71,8 +72,10 @@ def _update_field(key: Array, state: State, model: Regression, tick: Tick, rando
 
     def renew_focus(state: State) -> State:
         field = redraw_scales(state.field, state.at.effects, tick.plan, random["focus"])
-        columns = model.X[:, tick.plan]
-        change = columns * (field.variance - state.field.variance)[tick.plan]
+        columns = model.X.at[:, tick.plan].get(mode="clip")
+        change = columns * (field.variance - state.field.variance).at[tick.plan].get(
+            mode="fill", fill_value=0
+        )
         return state._replace(
             field=field,
             gram=state.gram + product(change, columns.T),
@@ -88,9 +91,18 @@ def _update_field(key: Array, state: State, model: Regression, tick: Tick, rando
 
 
 def plan(model: Regression, states: State) -> np.ndarray:
-    """The genes with the largest effects, whose scales mix slowest."""
-    sizes = np.abs(mean_effects(states.tally))
-    return np.argsort(-sizes, kind="stable")[: min(FOCUS, len(sizes) // 16)].astype(np.int32)
+    """The genes with the largest effects, whose scales mix slowest.
+
+    A varying scale makes the tally of a linked gene noisier, which is worth it only for a clear effect. The
+    others are left out, as a number past the last node.
+    """
+    at, sizes = states.at, np.abs(mean_effects(states.tally))
+    scale = np.exp(at.log_noise + at.log_odds / 2) / np.sqrt(model.unit_variance)
+    is_clear = sizes > CLEAR * np.sqrt(np.mean((scale[:, None] * at.effects) ** 2))
+    top = np.argsort(-sizes, kind="stable")[: min(FOCUS, len(sizes) // 16)]
+    return np.where((is_clear | (model.prior.inverse_root_degree == 0))[top], top, len(sizes)).astype(
+        np.int32
+    )
 
 
 GIBBS = Kernel(start, step, lambda state, model: report(model, state.at), plan)
