@@ -124,9 +124,10 @@ def paper(arguments):
 def nuts(arguments):
     row = table("Problem", "Gibbs: worst ESS/s", "NUTS: worst ESS/s", "Ratio")
     for name, problem in problems(arguments):
+        before = gibbs_rates(*problem, "network")[1]  # and again after NUTS, as a machine's speed drifts
         draws, seconds = timed_draws(nuts_kernel(500), dense_model(*problem, "network"), 500, 1000)
         draws["beta"] = draws["beta"][..., : problem[0].shape[1]]
-        ours, theirs = gibbs_rates(*problem, "network")[1], worst_ess(draws)[1] / seconds
+        ours, theirs = (before + gibbs_rates(*problem, "network")[1]) / 2, worst_ess(draws)[1] / seconds
         row(name, ours, theirs, ours / theirs)
 
 

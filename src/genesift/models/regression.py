@@ -4,7 +4,7 @@ In units of the noise σ, the response is N(F·a + gain·X·θ, 1). F holds the 
 θ has a prior from `priors`, and gain² = odds / unit_variance, where odds = R²/(1 − R²).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import jax
@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from genesift.models.arrays import pad, row_products, static
+from genesift.models.arrays import pad, row_products, static, take
 from genesift.models.likelihood import Outcome, log_likelihood
 from genesift.models.priors import Prior, roughness
 
@@ -26,6 +26,7 @@ VAGUE = 0.01
 @dataclass(frozen=True)
 class Regression:
     X: Any  # (samples, nodes), standardised; unmeasured nodes are columns of zeros
+    linked: Any  # the nodes with edges and their columns of X, or None if they are most of the nodes
     fixed: Any  # (samples, 1 + covariates)
     fixed_deviation: Any  # prior deviation of their coefficients, in units of the total scale σ√(1 + odds)
     outcome: Outcome
@@ -54,8 +55,10 @@ class Regression:
         intercept_deviation, covariate_deviation = (100.0, 10.0) if outcome.has_exact else (1.0, 2.5)
         noise_prior = np.float64(VAGUE if strength is None and outcome.has_exact else 0.0)
         design = np.c_[genes, fixed] if X.shape[0] > X.shape[1] else None
+        linked = np.flatnonzero(prior.inverse_root_degree).astype(np.int32)
         return cls(
             X=genes,
+            linked=(linked, genes.take(linked, axis=1)) if 2 * len(linked) < n_nodes else None,
             fixed=fixed,
             fixed_deviation=np.r_[intercept_deviation, np.full(covariates.shape[1], covariate_deviation)],
             outcome=outcome,
@@ -112,6 +115,14 @@ def gene_part_of(model: Regression, effects: Array) -> Array:
     """Xθ. The barriers keep the pass over X in float32, where the compiler would widen all of it."""
     narrow = lax.optimization_barrier(effects.astype(jnp.float32))
     return lax.optimization_barrier(row_products(model.X, narrow)).astype(jnp.float64)
+
+
+def linked_part_of(model: Regression, effects: Array) -> Array:
+    """Xθ for effects that are 0 at every node without edges."""
+    if model.linked is None:
+        return gene_part_of(model, effects)
+    nodes, columns = model.linked
+    return gene_part_of(replace(model, X=columns), take(effects, nodes))
 
 
 def linear_predictor(model: Regression, gene_part: Array, fixed: Array, log_odds: Array) -> Array:

@@ -14,6 +14,7 @@ from genesift.inference.bayes.atom_proposal import rough_tail
 from genesift.inference.bayes.atom_use import discoveries
 from genesift.inference.bayes.chains import Kernel, Schedule, run_chains
 from genesift.inference.bayes.convergence import Convergence, worst_diagnostics
+from genesift.inference.bayes.covariance import weighted_gram
 from genesift.inference.bayes.effect_draws import DenseEffects, SparseEffects
 from genesift.inference.bayes.marginals import summarise
 from genesift.models.likelihood import normal_tail
@@ -78,6 +79,14 @@ def test_normal_tail_matches_scipy(dtype, tolerance):
         log_mass, hazard, _ = map(np.asarray, normal_tail(jnp.asarray(x, dtype)))
     np.testing.assert_allclose(log_mass, special.log_ndtr(x), rtol=tolerance, atol=tolerance)
     np.testing.assert_allclose(hazard, np.exp(stats.norm.logpdf(x) - special.log_ndtr(x)), rtol=tolerance)
+
+
+@pytest.mark.parametrize("n_samples", [32, 56, 104])
+def test_the_gram_matrix_is_right_from_its_diagonal_up(n_samples):
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(n_samples, 80)), rng.random(80)
+    with jax.enable_x64(True):
+        np.testing.assert_allclose(np.triu(weighted_gram(X, weights)), np.triu(X * weights @ X.T), atol=1e-10)
 
 
 def test_the_rough_tail_is_close_to_the_true_one():

@@ -5,6 +5,8 @@ D = [X, F] is the design and V the coefficients' diagonal prior variance. `BySam
 Factors are upper triangular: by rows they lie in memory as LAPACK wants a lower one, so none is transposed.
 """
 
+from itertools import pairwise
+
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.scipy.linalg import cho_solve, solve_triangular
@@ -18,18 +20,19 @@ Coefficients = tuple[Array, Array]  # θ, and those of F in units of the total s
 
 
 def weighted_gram(X: Array, weights: Array) -> Array:
-    """X·diag(weights)·Xᵀ without its lower left quarter, which a factorisation does not read."""
-    half, width = len(X) // 32 * 16, len(weights) // PIECES
+    """X·diag(weights)·Xᵀ without the blocks below the diagonal, which a factorisation does not read."""
+    third, width = len(X) // 48 * 16, len(weights) // PIECES
+    spans = list(pairwise(sorted({0, third, 2 * third, len(X)})))
 
-    def add(piece: Array, sums: tuple[Array, Array]) -> tuple[Array, Array]:
+    def add(piece: Array, sums: list[Array]) -> list[Array]:
         part, scale = (lax.dynamic_slice_in_dim(values, piece * width, width, -1) for values in (X, weights))
-        top, bottom = part[:half], part[half:]
-        return sums[0] + product(top * scale, top.T), sums[1] + product(part, (bottom * scale).T)
+        return [
+            total + product(part[:end], (part[first:end] * scale).T)
+            for total, (first, end) in zip(sums, spans, strict=True)
+        ]
 
-    corner, right = lax.fori_loop(
-        0, PIECES, add, (jnp.zeros((half, half)), jnp.zeros((len(X), len(X) - half)))
-    )
-    return jnp.concatenate([jnp.pad(corner, ((0, len(X) - half), (0, 0))), right], axis=1)
+    sums = lax.fori_loop(0, PIECES, add, [jnp.zeros((end, end - first)) for first, end in spans])
+    return jnp.hstack([jnp.pad(total, ((0, len(X) - len(total)), (0, 0))) for total in sums])
 
 
 class _Common:

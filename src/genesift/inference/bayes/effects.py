@@ -9,7 +9,7 @@ from genesift.inference.bayes.covariance import Covariance
 from genesift.inference.bayes.field import draw_from_field, reflect_field
 from genesift.inference.bayes.latent import reflect_responses
 from genesift.inference.bayes.state import State
-from genesift.models.regression import bound_at, gain_at, gene_part_of, linear_predictor
+from genesift.models.regression import bound_at, gain_at, gene_part_of, linear_predictor, linked_part_of
 
 REFLECTIONS = (2, 3, 2)
 # Reflections of the latent responses. Fewer genes than samples follow them less closely, so they turn sooner.
@@ -58,7 +58,7 @@ def reflect_effects(
     def reflect(_: Array, carry: tuple[Array, ...]) -> tuple[Array, ...]:
         effects, fixed, predictor, pull = carry[:4]
         pull = reflect_field(model.prior, field._replace(pull=pull), effects).pull
-        field_part = gene_part_of(model, field.variance * pull)
+        field_part = linked_part_of(model, field.variance * pull)
         residual = state.response - gain * field_part
         shift, fixed_mean = covariance.regress(at.log_odds, upper, residual)
         mean = field.variance * pull + shift

@@ -19,10 +19,10 @@ from genesift.inference.bayes.hyperparameters import (
 from genesift.inference.bayes.state import State, start
 from genesift.inference.bayes.tally import mean_effects
 from genesift.models.arrays import product, row_products
-from genesift.models.regression import Regression, gene_part_of, report
+from genesift.models.regression import Regression, linked_part_of, report
 
-PERIOD = 6  # sweeps between renewals of the whole field, and one more for each 100 samples
-FOCUS = 96  # genes whose scales are renewed in every sweep
+PERIOD = 7  # sweeps between renewals of the whole field, and one more for each 100 samples
+FOCUS = 64  # genes whose scales are renewed in every sweep
 CLEAR = 0.5  # a mean effect, beside the root mean square of all effects
 
 
@@ -67,7 +67,7 @@ def _update_field(key: Array, state: State, model: Regression, tick: Tick, rando
         )
         gram = weighted_gram(model.X, field.variance) if model.by_samples else state.gram
         return state._replace(
-            field=field, gram=gram, field_part=gene_part_of(model, field.variance * field.pull)
+            field=field, gram=gram, field_part=linked_part_of(model, field.variance * field.pull)
         )
 
     def renew_focus(state: State) -> State:
