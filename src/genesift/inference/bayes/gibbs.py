@@ -100,9 +100,8 @@ def plan(model: Regression, states: State) -> np.ndarray:
     scale = np.exp(at.log_noise + at.log_odds / 2) / np.sqrt(model.unit_variance)
     is_clear = sizes > CLEAR * np.sqrt(np.mean((scale[:, None] * at.effects) ** 2))
     top = np.argsort(-sizes, kind="stable")[: min(FOCUS, len(sizes) // 16)]
-    return np.where((is_clear | (model.prior.inverse_root_degree == 0))[top], top, len(sizes)).astype(
-        np.int32
-    )
+    is_wanted = is_clear | (model.prior.inverse_root_degree == 0)
+    return np.where(is_wanted[top], top, len(sizes)).astype(np.int32)
 
 
 GIBBS = Kernel(start, step, lambda state, model: report(model, state.at), plan)

@@ -26,10 +26,10 @@ def reflect_responses(
 ) -> tuple[Array, Array, Array]:
     """Mirror the responses given the predictor, and the predictor about `fitted(response)`, in turn.
 
-    `count` must be even.
     All samples move at once, and keep their direction from one reflection to the next. The coefficients
     behind the predictor are mirrored with it, but are not touched until the end: they have then moved as
     their mean would if the response changed by the last result. The others are the response and predictor.
+    `count` must be even.
     """
 
     def reflect(_: Array, carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
