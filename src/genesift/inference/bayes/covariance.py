@@ -2,7 +2,7 @@
 
 D = [X, F] is the design and V the coefficients' diagonal prior variance. `BySamples` factors C itself, and
 `ByGenes` factors DᵀD + V⁻¹, so the matrix is always the smaller of the two. Both live for one sweep.
-Factors are upper triangular: by rows they lie in memory as LAPACK wants a lower one, so none is transposed.
+Factors are upper triangular: by rows they lie in memory as LAPACK wants a lower one.
 """
 
 from itertools import pairwise
