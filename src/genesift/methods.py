@@ -15,6 +15,7 @@ class Method:
     """An estimator with the parameters that make it this method."""
 
     about: str
+    family: Literal["bayesian", "svm", "elimination", "t-test"]
     classifier: str
     regressor: str | None = None  # None: the method needs two classes
     network: NetworkUse = "unused"
@@ -30,11 +31,13 @@ class Method:
 
 def _bayesian(prior: str, about: str, network: NetworkUse, **only: Any) -> Method:
     unused = ("strength", "sampler") if prior == "modules" else ("fdr", "expected_atoms")
-    return Method(about, "BayesianClassifier", "BayesianRegressor", network, {"prior": prior}, unused, only)
+    return Method(
+        about, "bayesian", "BayesianClassifier", "BayesianRegressor", network, {"prior": prior}, unused, only
+    )
 
 
 def _svm(penalty: str, about: str, network: NetworkUse, *unused: str) -> Method:
-    return Method(about, "NetworkSVMCV", None, network, {"penalty": penalty}, unused)
+    return Method(about, "svm", "NetworkSVMCV", None, network, {"penalty": penalty}, unused)
 
 
 _HIERARCHY = ("centers", "max_level")
@@ -49,7 +52,11 @@ METHODS = {
     "svm-edge": _svm("edge", "SVM with one group for each edge", "required", *_HIERARCHY),
     "svm-l1": _svm("l1", "L1-penalised SVM", "unused", *_HIERARCHY, "weight"),
     "svm-l2": _svm("l2", "standard SVM", "unused", *_HIERARCHY, "weight", "device"),
-    "bayes-error": Method("backward elimination on a bound of the Bayes error", "BayesErrorSelector"),
-    "mahalanobis": Method("backward elimination on the Mahalanobis distance", "MahalanobisSelector"),
-    "t-test": Method("ranking by the t statistic", "TTestSelector"),
+    "bayes-error": Method(
+        "backward elimination on a bound of the Bayes error", "elimination", "BayesErrorSelector"
+    ),
+    "mahalanobis": Method(
+        "backward elimination on the Mahalanobis distance", "elimination", "MahalanobisSelector"
+    ),
+    "t-test": Method("ranking by the t statistic", "t-test", "TTestSelector"),
 }

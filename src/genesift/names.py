@@ -28,6 +28,11 @@ def locate(names: Iterable[Any], among: Iterable[Any]) -> NDArray[np.intp]:
     return positions
 
 
+def sort_keys(names: Any) -> NDArray[Any]:
+    """What puts an index of genes in an order that does not depend on that of the columns."""
+    return names.to_numpy() if names.dtype.kind in "iu" else names.astype(str).to_numpy(str)
+
+
 def _listed(names: Any) -> list[Any]:
     return names.tolist() if hasattr(names, "tolist") else list(names)  # much quicker than iterating
 

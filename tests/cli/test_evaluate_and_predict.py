@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from genesift.evaluation import folds
 from genesift.io.alignment import read_study
@@ -126,7 +127,7 @@ def test_evaluate_records_gaps_and_edges_and_leaves_nothing_after_an_error(comma
     assert not list(Path().glob(".out*"))
     changes = command(f"{start} --out out").record["inputs"]
     found = {(change["subject"], change["action"], change["count"]) for change in changes}
-    assert found == {("values", "filled", 1), ("edges", "dropped", 1)}
+    assert found == {("values", "filled", 1), ("edges", "dropped", 1), ("genes", "dropped", 3)}
 
 
 def test_a_category_stays_one_when_its_new_values_all_look_like_numbers(command, study):
@@ -137,3 +138,17 @@ def test_a_category_stays_one_when_its_new_values_all_look_like_numbers(command,
     study[1].assign(grade=["1", "2", ""] * 10).to_csv("s.csv")
     assert command(f"predict out {FILES} --out q.csv").status == 0
     pd.testing.assert_frame_equal(pd.read_csv("p.csv")[::3], pd.read_csv("q.csv")[::3])
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "evaluate --method bayes-error --set permutations=9",
+        "evaluate --set max_draws=99",
+        "run --draws 50 --set max_draws=99",
+    ],
+)
+def test_a_setting_that_would_be_overridden_is_refused(command, study, words):
+    reply = command(f"{words} x.csv --samples s.csv --outcome class --out out")
+    assert reply.status == 2
+    assert "Leave out" in reply.err

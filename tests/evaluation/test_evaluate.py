@@ -110,6 +110,7 @@ def test_a_lower_error_counts_as_helped():
     )
 
 
+@pytest.mark.slow
 def test_survival_with_a_covariate_that_has_a_rare_level():
     X, y = study("survival", 60)
     X["site"] = ["rare"] + ["a", "b"] * 29 + ["a"]
@@ -246,3 +247,20 @@ def test_a_mask_of_zeros_and_ones_is_not_a_list_of_rows():
     mask = np.arange(len(y)) % 3 == 0
     result = gs.evaluate(gs.TTestSelector(2), X, y, test=mask.astype(int), baselines=False, progress=False)
     assert result.predictions["sample"].tolist() == np.flatnonzero(mask).tolist()
+
+
+def test_what_the_network_cost_is_recorded_once():
+    X, y = study()
+    network = nx.Graph([*NETWORK.edges, ("G1", "G1")])
+    methods = {name: quick("svm-tree").set_params(network=network) for name in "ab"}
+    result = gs.evaluate(methods, X.assign(stray=X["G0"] ** 2), y, folds=2, baselines=False)
+    assert [(change.subject, change.count, change.names) for change in result.changes] == [
+        ("edges", 1, ()),
+        ("genes", 1, ("stray",)),
+    ]
+
+
+def test_a_test_mask_without_names_goes_by_position():
+    X, y = study()
+    result = gs.evaluate(quick("t-test"), X, y, test=pd.Series(np.arange(40) < 10), baselines=False)
+    assert list(result.predictions["sample"]) == list(X.index[:10])

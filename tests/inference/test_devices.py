@@ -71,6 +71,7 @@ def test_a_piece_that_fails_stops_the_others(in_batches):
 
 
 @pytest.mark.parametrize("prior", ["network", "modules"])
+@pytest.mark.slow
 def test_batched_folds_and_chains_predict_as_separate_ones(study, in_batches, prior):
     def probabilities(device):
         model = gs.BayesianClassifier(study.network, prior=prior, chains=2, draws=1500, device=device)

@@ -128,7 +128,7 @@ def test_shuffles_respect_groups():
 def test_folds_share_a_compilation(monkeypatch):
     X, positive = awkward_study(0)
     data = PairData.of(X, positive, "spearman")
-    compiled = jax.jit(lambda *arrays, flag=pair_screen.flag_tile: flag(*arrays))
+    compiled = jax.jit(lambda *arrays, flag=pair_screen.flag_tile.__wrapped__: flag(*arrays))
     monkeypatch.setattr(pair_screen, "flag_tile", compiled)
     for n_samples in range(25, 36):
         PairScreen(data.subset(np.arange(n_samples)), positive[:n_samples], tile=16).candidates(0.05, 25)

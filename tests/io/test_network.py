@@ -70,6 +70,7 @@ def test_one_convention_for_loops_repeats_and_direction(save):
         ("gene_a,gene_b,weight\nA,B,1\nA,C,0,5\nB,C,2\n", "'A,C,0,5' has 4 cells"),
         (EDGES.replace("NA", '"NA'), "never closed"),
         ("TP53\nMDM2\n", "two columns"),
+        ("gene,weight\nTP53,0.5\nMDM2,0.9\n", "two columns"),
         (",A,B,C\nA,0,1,0\nB,1,0,1\nC,0,1,0\n", "adjacency matrix"),
     ],
 )
@@ -148,3 +149,14 @@ def test_the_limit_on_edges(save, monkeypatch, name, text):
     monkeypatch.setitem(limits.LIMITS, "edges", 2)
     with pytest.raises(InputError, match="limit of 2 edges"):
         read_network(save(name, text))
+
+
+def test_a_cut_on_the_scale_of_the_weights_is_not_taken_for_strings_own(save):
+    with pytest.raises(InputError, match="--min-score 700"):
+        read_network(save("links.txt", examples.STRING_LINKS), min_score=0.7)
+
+
+def test_gene_sets_survive_being_saved_as_a_table(save):
+    table = read_network(save("sets.gmt", "P\tabout\tA\tB\n"), as_table=True)
+    again = read_network(save("sets.csv", table.to_csv(index=False)), as_table=True)
+    assert again.to_numpy().tolist() == table.to_numpy().tolist() == [["set:P", g, True] for g in "AB"]

@@ -105,6 +105,11 @@ def test_a_short_cls_file_is_refused(save):
         ("+", "-"),
         ("AML", "ALL"),
         ("Responder", "non-responder"),
+        ("non-small cell lung cancer", "normal"),
+        ("ER-negative tumor", "healthy"),
+        ("benign tumor", "normal"),
+        ("Normal-like tumor", "normal"),
+        ("adenoma", "benign"),
     ],
 )
 def test_the_default_positive_class(positive, negative):
@@ -129,9 +134,16 @@ def test_one_against_the_rest_and_a_pair(save):
 
 
 @pytest.mark.parametrize("positive", [None, "tumor"])
-def test_a_stray_spelling_is_never_taken_for_another_class(positive):
-    with pytest.raises(InputError, match=r"tumor \(2\), normal \(1\), Tumor \(1\)"):
-        contrast(pd.Series(["tumor", "normal", "tumor", "Tumor"]), positive)
+@pytest.mark.parametrize("stray", ["Tumor", "tumor.", "ｔｕｍｏｒ", "tu-mor", "tu mor"])
+def test_a_stray_spelling_is_never_taken_for_another_class(positive, stray):
+    with pytest.raises(InputError, match=rf"tumor \(2\), normal \(1\), {stray} \(1\)"):
+        contrast(pd.Series(["tumor", "normal", "tumor", stray]), positive)
+
+
+def test_the_classes_in_the_rest_are_named():
+    outcome = contrast(pd.Series(["ER+", "ER-", "ER-", "ER"], list("abcd")), "ER+")
+    assert list(outcome.y) == [True, False, False, False]
+    assert list(map(str, outcome.changes)) == ["3 samples kept: ER- (2), ER (1) count as not ER+ (b, c, d)"]
 
 
 def test_survival(save):
@@ -159,3 +171,15 @@ def test_a_time_left_among_the_genes_is_refused_under_its_own_title(save):
     file = save("x.csv", "sample,os,dead,TP53\na,3.5,1,1\nb,4,0,2\nc,9,1,4\n")
     with pytest.raises(InputError, match="os of X is the outcome"):
         gather_study(read_expression(file), read_outcome(file, "os", event="dead"), survival=True)
+
+
+def test_given_the_samples_it_finds_the_column_that_names_them(save):
+    file = save("s.csv", "sample,geo,class\np1,GSM1,ill\np2,GSM2,well\np3,GSM3,ill\n")
+    y = read_outcome(file, "class", positive="ill", samples=["GSM2", "GSM1"])
+    assert list(y.items()) == [("GSM2", False), ("GSM1", True)]
+    assert [change.names for change in y.attrs["changes"]] == [("GSM3",)]
+
+
+def test_rows_without_a_name_are_counted(save):
+    y = read_outcome(save("s.csv", "sample,class\na,ill\n,well\nb,well\n"), samples=["a", "b"])
+    assert list(map(str, y.attrs["changes"])) == ["1 sample dropped: no name in the sample table"]

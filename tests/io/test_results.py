@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from genesift import InputError
-from genesift.io.results import check_folder, drafting, result_folder, write_csv
+from genesift.io.results import check_folder, drafting, result_folder
+from genesift.io.writers import write_csv
 
 
 def write(folder, text, force=False):

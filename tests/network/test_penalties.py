@@ -8,14 +8,14 @@ from svm_oracle import list_groups
 
 from genesift.inference.svm.certificate import dual_norm, overloaded
 from genesift.network.closure import best_closure
-from genesift.selectors.svm_layout import Layout
+from genesift.selectors.svm_layout import NetworkLayout
 
 SUBSETS = np.array(list(product([False, True], repeat=10)))
 
 
 def small_case(seed, name):
     network = nx.gnm_random_graph(10, 9 + seed, seed=seed)
-    layout = Layout.of(network, pd.RangeIndex(10), [0, 1][: 1 + seed % 2], None)
+    layout = NetworkLayout.of(network, pd.RangeIndex(10), [0, 1][: 1 + seed % 2], None)
     groups, _ = list_groups(network, range(10), name, [0, 1][: 1 + seed % 2])
     return layout, layout.penalty(name), [sorted(group) for group in groups]
 

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from report_examples import awkward_study
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -160,3 +161,17 @@ def test_tuning_never_trusts_an_alpha_that_keeps_genes_only_in_the_folds():
     assert model.tuning_errors_[0] == 0
     assert not model.coef_path_[0].any()
     assert model.score(X, samples["class"]) > 0.9
+
+
+def test_a_fit_that_fails_leaves_no_earlier_result(data):
+    model = gs.NetworkSVM().fit(data.X, data.y)
+    with pytest.raises(gs.InputError, match="one class"):
+        model.fit(data.X.iloc[:, ::-1], np.ones(len(data.X)))
+    with pytest.raises(NotFittedError):
+        model.summary()
+
+
+def test_a_cut_that_removes_no_gene_is_not_called_the_selection(data):
+    few, many = (gs.NetworkSVM(n_genes=count).fit(data.X, data.y).details() for count in (2, 1000))
+    assert few["selection"].startswith("the top 2 ")
+    assert "other than zero" in many["selection"]

@@ -1,11 +1,9 @@
 """Fitting one method, and showing and saving its result: what `run` and `demo` share."""
 
 import inspect
-import platform
 import shlex
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +11,14 @@ import pandas as pd
 
 from genesift.cli.console import Console
 from genesift.cli.inputs import Inputs
-from genesift.io.results import result_folder, write_csv
+from genesift.cli.record import study_record
+from genesift.io.results import result_folder
+from genesift.io.writers import write_csv
 from genesift.notices import InputError
 from genesift.signature.signature import FILE_NAME, Signature
 
 SHOWN_GENES = 15
 _SHOWN_COLUMNS = ["score", "mean", "lower", "upper", "prob_positive", "inclusion", "selected"]
-_LIBRARIES = ["genesift", "jax", "numpy", "numpyro", "pandas", "scikit-learn", "scipy"]
 
 
 @dataclass(frozen=True)
@@ -113,25 +112,6 @@ def run_record(analysis: Analysis, settings: dict[str, Any], console: Console) -
         "estimator": type(model).__name__,
         "parameters": {name: value for name, value in model.get_params().items() if name != "network"},
         "details": analysis.details,
-    }
-
-
-def study_record(inputs: Inputs, settings: dict[str, Any], console: Console) -> dict[str, Any]:
-    """The part of run.json that does not depend on a method."""
-    outcome = inputs.outcome
-    return {
-        "outcome": {"name": outcome.name, "kind": outcome.kind},
-        "positive_class": outcome.positive,
-        "negative_class": outcome.negative,
-        "n_samples": len(inputs.X),
-        "n_genes": inputs.n_genes,
-        "has_network": inputs.network is not None,
-        "seed": settings["seed"],
-        "warnings": console.warnings,
-        "settings": settings,
-        "versions": {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}},
-        **inputs.facts,
-        "inputs": [vars(change) for change in inputs.changes],
     }
 
 

@@ -20,7 +20,8 @@ def demo(
 ) -> None:
     """Analyse a simulated study, and show how many of its true genes were found."""
     from genesift.cli.analysis import analyse, save, show
-    from genesift.cli.inputs import Inputs, Outcome
+    from genesift.cli.inputs import Inputs
+    from genesift.io.outcome import NamedOutcome
     from genesift.io.results import check_folder
     from genesift.simulate import li_and_li
 
@@ -35,7 +36,7 @@ def demo(
             f"Simulated regulators and their targets (Li and Li, 2008); {len(truth)} genes have an effect."
         )
         inputs = Inputs(
-            study.X, Outcome("response", study.y), study.network, facts={"true_genes": list(truth)}
+            study.X, NamedOutcome("response", study.y), study.network, facts={"true_genes": list(truth)}
         )
         model = build_estimator(DEFAULT_METHOD, inputs, requested, seed=options.seed, progress=not quiet)
         analysis = analyse(DEFAULT_METHOD, model, inputs, console)

@@ -65,6 +65,8 @@ def requested_parameters(options: MethodOptions, covariates: list[str] | None) -
             kinds = (int, str) if name == "centers" else (int, float)
             if name == "cv" or not all(isinstance(item, kinds) for item in items):
                 raise InputError(f"--set {name} cannot be {text}. Use plain numbers.")
+    if "max_draws" in requested and requested.get("draws") is not None:
+        raise InputError("--set max_draws is for a run that goes on until it converges. Leave out --draws.")
     return requested
 
 

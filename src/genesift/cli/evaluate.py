@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,18 +10,16 @@ import typer
 
 from genesift.cli.console import Console, open_console
 from genesift.cli.estimators import build_estimator, check_methods, refuse_unusable, requested_parameters
-from genesift.cli.options import Force, InputOptions, MethodOptions, Out, Quiet, assignments
+from genesift.cli.options import Force, InputOptions, MethodOptions, Out, Quiet, assignments, option
 from genesift.methods import DEFAULT_METHOD, METHODS
-from genesift.notices import is_about_convergence
+from genesift.notices import InputError, is_about_convergence, some
 
 if TYPE_CHECKING:
     from genesift.cli.inputs import Inputs
     from genesift.evaluation.result import Evaluation
 
 
-def _option(flag: str, metavar: str | None, help: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=help, rich_help_panel="Evaluation", show_default=False)
-
+_option = partial(option, "Evaluation")
 
 MethodNames = Annotated[
     list[str] | None,
@@ -61,14 +60,15 @@ def evaluate(
     from genesift.evaluation.evaluate import evaluate as evaluate_estimators
     from genesift.io.alignment import samples_where
     from genesift.io.results import check_folder
-    from genesift.network.graph import match_network
 
     names = list(dict.fromkeys(method or [DEFAULT_METHOD]))
     check_methods(names, files)
     check_folder(out, force)
     settings = {"command": "evaluate", "methods": names, **vars(files), **vars(options), **vars(plan)}
     level, options = options.interval, replace(options, interval=None)  # here it is the level of the scores
-    refuse_unusable(names, requested_parameters(options, files.covariate))
+    refuse_unusable(names, requested := requested_parameters(options, files.covariate))
+    if idle := requested.keys() & {"max_draws", "permutations"}:
+        raise InputError(f"Folds have fixed chains and no permutations. Leave out --set {some(idle)}.")
     checkpoint = out.resolve().with_name(f".{out.resolve().name}-folds")
     with open_console(quiet) as console:
         tested = assignments("--test", plan.test)
@@ -98,11 +98,6 @@ def evaluate(
             random_state=options.seed,
         )
         result = _under_labels(result, inputs)
-        if inputs.network is not None and any(METHODS[name].network != "unused" for name in names):
-            genes = inputs.X.columns[: inputs.n_genes]
-            matched = match_network(inputs.network, genes, options.center or ())
-            edges = [change for change in matched.changes if change.subject == "edges"]
-            result = replace(result, changes=(*result.changes, *edges))
         console.changes(result.changes)
         _save(result, inputs.after(result.changes), out, force, settings, console)
         _forget(checkpoint)
@@ -121,8 +116,9 @@ def _under_labels(result: "Evaluation", inputs: "Inputs") -> "Evaluation":
 def _save(
     result: "Evaluation", inputs: "Inputs", out: Path, force: bool, settings: dict[str, Any], console: Console
 ) -> None:
-    from genesift.cli.analysis import study_record
-    from genesift.io.results import result_folder, write_csv
+    from genesift.cli.record import study_record
+    from genesift.io.results import result_folder
+    from genesift.io.writers import write_csv
     from genesift.report.evaluation_report import write_evaluation_report
 
     record = {

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,26 +12,14 @@ import typer
 from genesift.notices import InputError
 
 
-def _option(panel: str, flag: str, metavar: str | None, help: str) -> Any:
+def option(panel: str | None, flag: str, metavar: str | None, help: str) -> Any:
     return typer.Option(flag, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
 
 
-def _outcome(flag: str, metavar: str, help: str) -> Any:
-    return _option("Samples and outcome", flag, metavar, help)
-
-
-def _values(flag: str, metavar: str, help: str) -> Any:
-    return _option("Expression values", flag, metavar, help)
-
-
-def _network(flag: str, metavar: str | None, help: str) -> Any:
-    return _option("Network", flag, metavar, help)
-
-
-def _method(flag: str, metavar: str, help: str) -> Any:
-    return _option("Method", flag, metavar, help)
-
-
+_outcome = partial(option, "Samples and outcome")
+_values = partial(option, "Expression values")
+_network = partial(option, "Network")
+_method = partial(option, "Method")
 ExpressionFile = Annotated[
     Path,
     typer.Argument(metavar="EXPRESSION", help="CSV, TSV, xlsx, GCT, GEO series matrix or SOFT, or h5ad."),

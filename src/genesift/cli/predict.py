@@ -1,9 +1,10 @@
 """`genesift predict`: a saved signature on new samples."""
 
 from collections import Counter
+from functools import partial
 from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -17,6 +18,7 @@ from genesift.cli.options import (
     Platform,
     Quiet,
     assignments,
+    option,
 )
 from genesift.notices import InputError, some, warn
 
@@ -26,8 +28,7 @@ if TYPE_CHECKING:
     from genesift.signature.signature import Signature
 
 
-def _option(flag: str, metavar: str | None, help: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=help, show_default=False)
+_option = partial(option, None)
 
 
 def predict(
@@ -54,8 +55,9 @@ def predict(
     quiet: Quiet = False,
 ) -> None:
     """Predict the outcome of new samples from the result of `run`."""
-    from genesift.io.results import drafting, write_csv
+    from genesift.io.results import drafting
     from genesift.io.text import reading
+    from genesift.io.writers import write_csv
     from genesift.signature.signature import Signature
 
     _check_output(out, force, [expression, samples, annotation, result, result / "signature.json"])

@@ -7,12 +7,13 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
+from genesift.aliases import Floats
 from genesift.evaluation.cohort import Kind
 from genesift.evaluation.glm import Problem, cox, gaussian, logistic
 from genesift.evaluation.splits import deal
 from genesift.selectors.covariates import Covariates
 from genesift.selectors.predictors import Linear, both_classes
-from genesift.selectors.study import Floats, Scaling, gather_study, numeric_table, two_classes
+from genesift.selectors.study import Scaling, gather_study, numeric_table, two_classes
 
 INNER_FOLDS = 5
 # Per gene, so that the prior spread of the linear predictor is 2 whatever the number of genes.

@@ -9,10 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import is_classifier, is_regressor
 
+from genesift.aliases import Floats
 from genesift.notices import Change, InputError
 from genesift.selectors.covariates import Covariates
 from genesift.selectors.outcomes import numeric_outcome
-from genesift.selectors.study import Floats, Scaling, gather_study, two_classes
+from genesift.selectors.study import Scaling, gather_study, two_classes
 
 Kind = Literal["classes", "number", "survival"]
 Rows = NDArray[np.intp]

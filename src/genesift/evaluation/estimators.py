@@ -16,6 +16,7 @@ from sklearn.utils.validation import has_fit_parameter
 from genesift.evaluation.cohort import Rows
 from genesift.evaluation.splits import deal
 from genesift.inference import runtime
+from genesift.notices import Change
 from genesift.selectors.base import GeneSelector
 
 # Enough for a predictive mean, which is all that a fold needs.
@@ -116,8 +117,21 @@ def support_of(fitted: Any, n_columns: int) -> NDArray[np.bool_] | None:
     return support if len(support) == n_columns and not support.all() else None
 
 
+def network_changes(fitted: Any) -> list[Change]:
+    """The edges and genes that a fit lost by its network, which are the same in every fold."""
+    own = [
+        part for part in parts(getattr(fitted, "best_estimator_", fitted)) if isinstance(part, GeneSelector)
+    ]
+    return [
+        change
+        for part in own
+        for change in getattr(part, "changes_", ())
+        if change.subject == "edges" or (change.subject, change.action) == ("genes", "dropped")
+    ]
+
+
 def ranking_of(fitted: Any, genes: pd.Index) -> NDArray[np.intp]:
     """Positions in `genes`, best first."""
     if isinstance(fitted, GeneSelector):
-        return genes.get_indexer(fitted.genes_[fitted._ranking()])
+        return genes.get_indexer(fitted.genes_[fitted.gene_order()])
     return np.argsort(-np.nan_to_num(fitted.scores_, nan=-np.inf), kind="stable")

@@ -1,5 +1,6 @@
 """One fit on one training set, and its predictions for the samples held out."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import has_fit_parameter
 
+from genesift.aliases import Floats
 from genesift.evaluation.baselines import PlainModel
 from genesift.evaluation.cohort import Cohort, Rows
 from genesift.evaluation.controls import BASELINES, COVARIATES, OWN_GENES, RANDOM_SETS, weaken
@@ -16,6 +18,7 @@ from genesift.evaluation.estimators import (
     for_fold,
     group_inner_folds,
     listed,
+    network_changes,
     ranking_of,
     support_of,
     takes_gaps,
@@ -25,10 +28,10 @@ from genesift.evaluation.recording import recorded_warnings
 from genesift.evaluation.splits import Split, deal
 from genesift.names import locate
 from genesift.notices import InputError
-from genesift.selectors.study import Floats
 
-# What a fold returns, as plain arrays. "selected" is a mask of genes and "warnings" is text. The key
-# "predicted" + suffix holds (draws, [prediction, decision, probability], samples) for the row name + suffix.
+# What a fold returns, as plain arrays. "selected" is a mask of genes, "warnings" is text and "changes" is
+# JSON. The key "predicted" + suffix holds (draws, [prediction, decision, probability], samples) for the row
+# name + suffix.
 FoldResult = dict[str, np.ndarray]
 
 
@@ -100,6 +103,10 @@ class Job:
             result["predicted"] = self._ridge(task, split, np.flatnonzero(result["selected"]))[None]
         if task.control or task.name in BASELINES:
             return result
+        if task.split == 0:
+            result["changes"] = np.array(
+                [json.dumps(vars(change)) for change in network_changes(fitted)], str
+            )
         if self.random_genes and "selected" in result:
             rng, own = self._rng(split), np.flatnonzero(result["selected"])
             varying = np.flatnonzero(self.cohort.genes.iloc[split.train].std() > 0)

@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import enet_path
 
-from genesift.selectors.study import Floats
+from genesift.aliases import Floats
 
 L1_SHARE = 0.5
 # Keeps a covariate finite when it separates the classes or repeats another.

@@ -1,5 +1,6 @@
 """From the folds' predictions to scores, paired differences and verdicts."""
 
+import json
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
@@ -116,9 +117,14 @@ def assemble(job: Job, design: Design, results: dict[Task, FoldResult], level: f
         design=design.description,
         interval=level,
         notes=tuple(notes),
-        changes=cohort.changes,
+        changes=(*cohort.changes, *_fitting_changes(results)),
         pooled=pooled,
     )
+
+
+def _fitting_changes(results: dict[Task, FoldResult]) -> list[Change]:
+    distinct = dict.fromkeys(text for result in results.values() for text in result.get("changes", ()))
+    return [Change(**fields | {"names": tuple(fields["names"])}) for fields in map(json.loads, distinct)]
 
 
 def _collect(

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from genesift.aliases import Floats
 from genesift.evaluation.cohort import Cohort, Rows
-from genesift.selectors.study import Floats
 from genesift.selectors.survival import ordered_pairs
 
 MAIN_SCORE = {"classes": "auc", "number": "mse", "survival": "c_index"}

@@ -109,11 +109,17 @@ def _cross_validation(cohort: Cohort, folds: Any, repeats: int, seed: int) -> De
     )
 
 
+def _is_named(mask: pd.Series, cohort: Cohort) -> bool:
+    """Pandas' default numbering is no name, unless X has numbers for names too."""
+    is_numbered = mask.index.equals(pd.RangeIndex(cohort.n_given))
+    return not is_numbered or (cohort.labelled and cohort.genes.index.isin(mask.index).all())
+
+
 def _fixed(cohort: Cohort, test: Any) -> Design:
     samples, given = cohort.genes.index, np.asarray(test)
     if given.dtype.kind in "iuf" and given.size > 2 and np.isin(given, (0, 1)).all():
         given = given.astype(bool)  # as names, these would be the first two samples over and over
-    if given.dtype == bool and not isinstance(test, pd.Series):
+    if given.dtype == bool and not (isinstance(test, pd.Series) and _is_named(test, cohort)):
         if given.ndim != 1 or len(given) != cohort.n_given:
             raise InputError("As a mask, `test` needs one value for each row of X.")
         held = given[cohort.given_rows]

@@ -8,9 +8,10 @@ import numpy as np
 from jaxtyping import Array, Bool, Float
 from numpy.typing import NDArray
 
+from genesift.aliases import Floats
 from genesift.inference.lockstep import batchable
 from genesift.models.bhattacharyya import GaussianClasses, covariance_factors, mean_difference
-from genesift.models.correlation import Floats, Mask
+from genesift.models.correlation import Mask
 
 KEPT_VARIANCE = 0.9
 TIE = 1e-11  # duplicated genes differ only by rounding; of tied genes, the later is removed first

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from genesift.aliases import Floats
 from genesift.inference.elimination import eliminate_pca, eliminate_shrunk
 from genesift.inference.lockstep import side_by_side
 from genesift.inference.pair_screen import PairData, Pairs, PairScreen
 from genesift.models.bhattacharyya import GaussianClasses, t_statistics
-from genesift.models.correlation import Floats, Mask
+from genesift.models.correlation import Mask
 
 POOL_BY_T_TEST = 50
 NEGLIGIBLE_ERRORS = 0.1  # Brier scores closer than this many misclassified samples count as equal

@@ -18,6 +18,8 @@ from genesift.inference import runtime
 from genesift.inference.runtime import Item, Result
 
 WIDTH = 8  # pieces in one batch
+# The other cores have pieces of their own, so splitting each small operation among them only loses.
+_ONE_THREAD = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
 
 
 class _Kind(NamedTuple):
@@ -78,12 +80,14 @@ def _together(
     return [jax.tree.map(lambda leaf, at=at: leaf[at], outputs) for at in range(len(members))]
 
 
-def batchable(function: Callable[..., Result], static: int = 0, counters: int = 0) -> Callable[..., Result]:
+def batchable(
+    function: Callable[..., Result], static: int = 0, counters: int = 0, **compiler_options: Any
+) -> Callable[..., Result]:
     """`jax.jit`, with the first `static` arguments known at compile time.
 
     The last `counters` arguments are whole numbers that steer loops, so a batch must agree on them.
     """
-    alone = jax.jit(function, static_argnums=range(static))
+    alone = jax.jit(function, static_argnums=range(static), compiler_options=_ONE_THREAD | compiler_options)
 
     @wraps(function)
     def call(*arguments: Any) -> Any:

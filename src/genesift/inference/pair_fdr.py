@@ -7,9 +7,10 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
+from genesift.aliases import Floats
 from genesift.inference.lockstep import WIDTH, side_by_side
 from genesift.inference.pair_screen import PairData, Pairs, PairScreen
-from genesift.models.correlation import Floats, Mask
+from genesift.models.correlation import Mask
 
 FEWEST_PERMUTATIONS = 39
 

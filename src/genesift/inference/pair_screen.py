@@ -18,9 +18,10 @@ from jaxtyping import Array, Bool, Float
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
+from genesift.aliases import Floats
 from genesift.inference.lockstep import batchable
 from genesift.models.arrays import product
-from genesift.models.correlation import PROFILES, SMALLEST_CLASS, ClassProfiles, Floats, Mask, at_floor
+from genesift.models.correlation import PROFILES, SMALLEST_CLASS, ClassProfiles, Mask, at_floor
 
 TILE = 1024
 TILES_AHEAD = 2  # the device works on these while the host reads the one before

@@ -38,6 +38,7 @@ class Edges:
     weights: NDArray[np.float64] | None = None
     sets: frozenset[str] = frozenset()
     changes: list[Change] = field(default_factory=list)
+    has_lone_nodes: bool = True  # on purpose; those of a table are left from edges that were cut
 
     @classmethod
     def of_pairs(
@@ -101,6 +102,8 @@ def read_edge_table(path: Path, min_score: float | None, organism: str | None) -
     scores = [row[weight] for row in layout.first_rows if weight is not None and weight < len(row)]
     decimal = decimal_mark(scores, layout.delimiter)
     out_of_1000 = is_string and to_numbers(scores, decimal)[0].max(initial=0) > 1
+    if out_of_1000 and min_score is not None and 0 < min_score <= 1:
+        raise InputError(f"Its scores go up to 1000, so use --min-score {1000 * min_score:g}.")
     if is_string and min_score is None:
         min_score = STRING_CUT if out_of_1000 else STRING_CUT / 1000
 
@@ -134,7 +137,8 @@ def read_edge_table(path: Path, min_score: float | None, organism: str | None) -
     if species:
         ends, foreign = _one_organism(nodes, ends, np.concatenate(taxa), organism)
         changes += foreign
-    return Edges(nodes, ends, format, np.concatenate(weights) if weights else None, changes=changes)
+    sets = frozenset(name for name in nodes if name.startswith(SET_PREFIX))
+    return Edges(nodes, ends, format, np.concatenate(weights) if weights else None, sets, changes, False)
 
 
 def _numbered_together(columns: list[pd.Series]) -> tuple[list[str], NDArray[np.intp]]:
@@ -177,7 +181,7 @@ def _columns(layout: Layout) -> tuple[tuple[int, int], int | None, bool]:
             if not is_edge:  # made-up genes are called gene1 and gene2 too
                 return ends, weight, True
     used = [at for at, title in enumerate(header) if title]
-    if len(used) < 2:
+    if len([at for at in used if at != weight]) < 2:
         raise InputError("A table of edges needs two columns of genes, such as gene_a and gene_b.")
     if (
         len(used) > 2

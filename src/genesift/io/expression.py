@@ -13,7 +13,7 @@ from genesift.io.annotation import Annotation, genes_of, merge_probes
 from genesift.io.formats import format_of
 from genesift.io.identifiers import GENE_IDS, kind_of
 from genesift.io.lines import open_lines
-from genesift.io.matrix import Matrix, Orientation, parse_matrix
+from genesift.io.matrix import PLAIN_TABLE, Matrix, Orientation, parse_matrix
 from genesift.io.tables import find_layout
 from genesift.io.text import File, reading
 from genesift.io.transform import Transform
@@ -102,7 +102,7 @@ def to_genes(matrix: Matrix, transform: Transform, annotation: Annotation | None
     changes = changed("genes", "dropped", "a total, not a gene", probes[is_total])
     if is_total.any():
         values, probes = values[:, ~is_total], probes[~is_total]
-    if matrix.format == "table":
+    if matrix.format == PLAIN_TABLE:
         text = (matrix.row_notes if matrix.orientation == "samples-in-rows" else matrix.column_notes).columns
         subject: Subject = "genes" if matrix.orientation == "samples-in-rows" else "samples"
         changes += changed(subject, "dropped", "the column holds notes, not expression", text)

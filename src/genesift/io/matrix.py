@@ -25,6 +25,8 @@ _NAME_HEADER = re.compile(
 # Numbers about a gene, as cBioPortal and featureCounts put them beside its name.
 _NOTE_HEADER = re.compile(r"entrez.*|gene.?id|chr(omosome)?|start|end|strand|(gene.?)?length", re.IGNORECASE)
 
+PLAIN_TABLE = "table"
+
 
 @dataclass(frozen=True)
 class Matrix:
@@ -33,7 +35,7 @@ class Matrix:
     values: NDArray[np.float64]
     row_notes: pd.DataFrame
     column_notes: pd.DataFrame
-    format: str = "table"
+    format: str = PLAIN_TABLE
     orientation: Orientation | None = None  # None where the format leaves it open
     why: str = "the format fixes it"
 

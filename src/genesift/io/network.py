@@ -10,10 +10,11 @@ import pandas as pd
 from genesift.io.annotation import Annotation, genes_of, usable
 from genesift.io.edges import Edges, read_edge_table
 from genesift.io.formats import format_of
-from genesift.io.identifiers import DATE
+from genesift.io.identifiers import DATE, describe
 from genesift.io.text import File, reading
-from genesift.network.graph import Network, match_network
-from genesift.notices import Change, InputError, changed
+from genesift.names import locate
+from genesift.network.graph import Network, list_edges, match_network
+from genesift.notices import Change, InputError, changed, warn
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -46,6 +47,22 @@ def read_network(
         edges = _named(edges, annotation)
         table = _tidy(edges)
     return table if as_table else _as_graph(table, edges)
+
+
+def in_network(genes: pd.Index, network: Network, file: Path) -> np.ndarray:
+    """Which genes the network has. Next to none means that the two use different identifiers."""
+    edges = list_edges(network)
+    nodes = edges.nodes[~edges.is_set]
+    known = locate(genes, nodes) >= 0
+    if known.sum() < max(1, 0.02 * min(len(genes), len(nodes))):
+        advice = (
+            f"It has {describe(nodes)}; the expression data has {describe(genes)}. "
+            "Translate the data with --annotation, or the network with --network-annotation."
+        )
+        if not known.any():
+            raise InputError(f"{file}: It has no gene in common with the expression data. {advice}")
+        warn(f"The network shares only {known.sum()} genes with the expression data. {advice}")
+    return known
 
 
 def _read_edges(path: Path, min_score: float | None, organism: str | None) -> Edges:
@@ -107,8 +124,7 @@ def _as_graph(table: pd.DataFrame, edges: Edges) -> "nx.Graph":
     import networkx as nx
 
     graph = nx.Graph(**table.attrs)
-    # A table's nodes may be left from edges that were cut; other formats list their lone nodes on purpose.
-    if edges.format not in ("STRING", "BioGRID", "table of edges"):
+    if edges.has_lone_nodes:
         graph.add_nodes_from(edges.nodes)
     columns = [table[name].tolist() for name in ("gene_a", "gene_b", "weight") if name in table]
     add = graph.add_weighted_edges_from if "weight" in table else graph.add_edges_from

@@ -1,32 +1,56 @@
 """The outcome: a number, a contrast between classes, or a time to an event."""
 
 import re
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import pandas as pd
 
 from genesift.io.samples import SampleTable, find_label, read_samples, tally
 from genesift.io.text import File, reading
-from genesift.notices import Change, InputError, changed, some
+from genesift.notices import Change, InputError, changed, some, warn
 
-_POSITIVE = re.compile(r"1(\.0)?|true|yes|y|positive|pos|\+|case", re.IGNORECASE)
-_CONTROL = re.compile(
-    r"0(\.0)?|false|n|-|(.*[ _-])?(normal|none|control|ctrl|healthy|wt|wild.?type|untreated|vehicle|vector"
-    r"|placebo|mock|sham|baseline|before|benign|negative|neg|unaffected)s?([ _-].*)?|no|(no[nt]?[ _-]|non).+",
-    re.IGNORECASE,
+_POSITIVE = r"1(\.0)?|true|yes|y|positive|pos|\+|case"
+_CONTROL = (
+    r"(normal|none|control|ctrl|healthy|wt|wild.?type|untreated|vehicle|vector|placebo|mock|sham|baseline"
+    r"|before|unaffected)s?"
+)
+# The surest first: "normal" is more of a control than "normal-like tumor" or "non-small cell carcinoma".
+_CONTROLS = (
+    rf"{_CONTROL}|0(\.0)?|false|no?|-",
+    rf"(.*[ _-])?{_CONTROL}([ _-].*)?",
+    r"(benign|negative|neg)s?",
+    r"(.*[ _-])?(benign|negative|neg)s?([ _-].*)?|(no[nt]?[ _-]|non).+",
 )
 _EVENT = re.compile(r"1(\.0|,0|:.*)?|true|yes|y|dead|died|deceased|event", re.IGNORECASE)
 _CENSORED = re.compile(r"0(\.0|,0|:.*)?|false|no|n|alive|living|censored", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Contrast:
-    """Two classes, under the user's labels. `y` is true for the positive class."""
+class NamedOutcome:
+    """`y` is true for the positive class, or a number, or a table of `time` and `event`."""
 
-    y: pd.Series
-    positive: str
-    negative: str
-    changes: list[Change]
+    name: str
+    y: pd.Series | pd.DataFrame
+    positive: str | None = None
+    negative: str | None = None
+    changes: list[Change] = field(default_factory=list)
+
+    @property
+    def kind(self) -> str:
+        return "classes" if self.positive is not None else "survival" if self.y.ndim == 2 else "number"
+
+    def __str__(self) -> str:
+        if self.kind == "classes":
+            n_positive = int(self.y.sum())
+            return (
+                f"{self.name}: {self.positive} ({n_positive}) is the positive class, "
+                f"against {self.negative} ({len(self.y) - n_positive})"
+            )
+        if self.kind == "survival":
+            return f"{self.name}: a time, with {int(self.y['event'].sum())} events"
+        return f"{self.name}: a number from {self.y.min():g} to {self.y.max():g}"
 
 
 def read_outcome(
@@ -36,6 +60,7 @@ def read_outcome(
     positive: object = None,
     negative: object = None,
     event: str | None = None,
+    samples: Iterable[str] | None = None,
 ) -> pd.Series | pd.DataFrame:
     """Read a column of a sample table, of a CLS file, or of the annotations in a GEO, GCT or h5ad file.
 
@@ -48,27 +73,45 @@ def read_outcome(
         both, samples of other classes are left out.
     event : the column that says whether the event was seen. The result is then a table of `time` and
         `event`, and `positive` can name the label that means an event.
+    samples : the expression data's sample names, `X.index`. The result then has these, matched as the
+        command does: through whichever column of the table holds them.
 
     Samples without an outcome are NaN in a plain column, and are left out of a contrast and listed in
     `.attrs["changes"]`.
     """
     with reading(file) as path:
-        table = read_samples(path).named()
-        title = outcome_title(table, column)
-        changes: list[Change] = []
-        if event is not None:
-            outcome, changes = survival(table, title, event, positive, negative)
-            outcome.attrs["titles"] = [title, event]  # so that a fit can notice them among the genes
-        elif positive is None and negative is None:
-            outcome = table.column(title)
+        table = read_samples(path)
+        table, changes = (table.named(), []) if samples is None else table.matched(pd.Index(samples))
+        if event is None and positive is None and negative is None:
+            y = table.column(outcome_title(table, column))
         else:
-            chosen = contrast(table.column(title), positive, negative)
-            outcome, changes = chosen.y, chosen.changes
-            if table.is_cls and changes:
-                outcome = outcome.astype(object).reindex(table.cells.index)  # keep the positions
-            outcome.attrs.update(positive=chosen.positive, negative=chosen.negative)
-    outcome.attrs["changes"] = changes
-    return outcome
+            outcome = outcome_of(table, column, event, positive, negative)
+            y, changes = outcome.y, changes + outcome.changes
+            if event is not None:
+                y.attrs["titles"] = [outcome.name, event]  # so that a fit can notice them among the genes
+            else:
+                if table.is_cls and len(y) < len(table.cells):
+                    y = y.astype(object).reindex(table.cells.index)  # keep the positions
+                y.attrs.update(positive=outcome.positive, negative=outcome.negative)
+    y.attrs["changes"] = changes
+    return y
+
+
+def outcome_of(
+    table: SampleTable, column: str | None, event: str | None, positive: object, negative: object
+) -> NamedOutcome:
+    """The outcome of the samples that have one."""
+    title = outcome_title(table, column)
+    if event is not None:
+        return _survival(table, title, event, positive, negative)
+    values = table.column(title)
+    is_number = pd.api.types.is_numeric_dtype(values) and values.nunique() > 2
+    if not is_number or positive is not None or negative is not None:
+        return contrast(values, positive, negative)
+    if values.nunique() <= 5:
+        warn(f"{title} is modelled as a number, but has only {tally(values)}. For classes, use --positive.")
+    unknown = changed("samples", "dropped", "no outcome", values.index[values.isna()])
+    return NamedOutcome(str(values.name), values.dropna().astype(float), changes=unknown)
 
 
 def outcome_title(table: SampleTable, column: str | None) -> str:
@@ -82,9 +125,9 @@ def outcome_title(table: SampleTable, column: str | None) -> str:
     raise InputError(f"Say which column is the outcome, with --outcome: {some(titles, 30)}.")
 
 
-def contrast(labels: pd.Series, positive: object = None, negative: object = None) -> Contrast:
+def contrast(labels: pd.Series, positive: object = None, negative: object = None) -> NamedOutcome:
     """Compare two classes, or one with the rest."""
-    known = labels.dropna()
+    known, title = labels.dropna(), str(labels.name)
     classes = sorted(known.unique())
     if len(classes) < 2:
         raise InputError(f"Column {labels.name!r} has only one class: {tally(known)}. Two are needed.")
@@ -102,24 +145,25 @@ def contrast(labels: pd.Series, positive: object = None, negative: object = None
     if first is not None and second is not None:
         in_pair = known.isin([first, second])
         changes += changed("samples", "dropped", "in neither of the two classes", known.index[~in_pair])
-        return Contrast(known[in_pair] == first, _spelling(first), _spelling(second), changes)
+        return NamedOutcome(title, known[in_pair] == first, _spelling(first), _spelling(second), changes)
     chosen = second if first is None else first
     rest = [label for label in classes if label != chosen]
-    if len(rest) > 1 and str(chosen).casefold() in {str(label).casefold() for label in rest}:
-        raise InputError(
-            f"Column {labels.name!r} spells {chosen} in several ways: {tally(known)}. "
-            "Correct the labels, or name a pair with --positive and --negative."
-        )
     name = _spelling(chosen)
     others = _spelling(rest[0]) if len(rest) == 1 else f"not {name}"
+    if len(rest) > 1:  # a mistyped label would hide here
+        if _plain(chosen) in map(_plain, rest):
+            raise InputError(
+                f"Column {labels.name!r} spells {chosen} in several ways: {tally(known)}. "
+                "Correct the labels, or name a pair with --positive and --negative."
+            )
+        pooled = known[known != chosen]
+        changes += changed("samples", "kept", f"{tally(pooled)} count as {others}", pooled.index)
     if first is None:
-        return Contrast(known != chosen, others, name, changes)
-    return Contrast(known == chosen, name, others, changes)
+        return NamedOutcome(title, known != chosen, others, name, changes)
+    return NamedOutcome(title, known == chosen, name, others, changes)
 
 
-def survival(
-    table: SampleTable, time: str, event: str, positive: object = None, negative: object = None
-) -> tuple[pd.DataFrame, list[Change]]:
+def _survival(table: SampleTable, time: str, event: str, positive: object, negative: object) -> NamedOutcome:
     """The columns `time` and `event` (boolean), for the samples that have both."""
     times, labels = table.column(time), table.labels(event)
     if not pd.api.types.is_numeric_dtype(times):
@@ -136,11 +180,21 @@ def survival(
         )
     complete = times.notna() & times.index.isin(seen.index)
     outcome = pd.DataFrame({"time": times[complete].astype(float), "event": seen[times.index[complete]]})
-    return outcome, changed("samples", "dropped", "no time or no event", times.index[~complete])
+    unknown = changed("samples", "dropped", "no time or no event", times.index[~complete])
+    return NamedOutcome(time, outcome, changes=unknown)
 
 
 def _how_positive(label: object) -> int:
-    return bool(_POSITIVE.fullmatch(str(label))) - bool(_CONTROL.fullmatch(str(label)))
+    if re.fullmatch(_POSITIVE, str(label), re.IGNORECASE):
+        return len(_CONTROLS) + 1
+    matches = [re.fullmatch(pattern, str(label), re.IGNORECASE) is not None for pattern in _CONTROLS]
+    return [*matches, True].index(True)
+
+
+def _plain(label: object) -> str:
+    """Without letter case, spacing or a closing stop. Signs count: ER+ is not ER-."""
+    text = unicodedata.normalize("NFKC", str(label)).casefold()
+    return re.sub(r"[\s_]|(?<=[a-z])-(?=[a-z])|[.,;]+$", "", text)
 
 
 def _spelling(label: object) -> str:

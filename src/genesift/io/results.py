@@ -1,6 +1,5 @@
 """The result folder: written whole or not at all, and never over anything but an earlier result."""
 
-import hashlib
 import json
 import os
 import shutil
@@ -10,10 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from genesift.io.cells import is_number
+from genesift.io.writers import write_json
 from genesift.notices import InputError, some
 
 RECORD = "run.json"
@@ -89,28 +85,6 @@ def _inherit_access(old: Path, new: Path) -> None:
         os.utime(new)
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Write a table, with its index if that is named, so that a spreadsheet runs no text as a formula."""
-    table = table.reset_index(drop=not any(table.index.names))
-    for title in table.columns:
-        if not pd.api.types.is_numeric_dtype(table[title]):
-            table[title] = table[title].astype(object).map(_as_text)
-    table.rename(columns=_as_text).to_csv(path, index=False, lineterminator="\n")
-
-
-def write_json(value: Any, path: Path) -> None:
-    path.write_text(json.dumps(_plain(value), indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
-
-
-def checksum(path: Path) -> str:
-    """The SHA-256 of a file, or for a folder that of its files' checksums in order of name."""
-    if path.is_dir():
-        parts = (checksum(file) for file in sorted(path.iterdir()) if file.is_file())
-        return hashlib.sha256("".join(parts).encode()).hexdigest()
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _own_files(folder: Path) -> set[str]:
     try:
         record = json.loads((folder / RECORD).read_text(encoding="utf-8"))
@@ -118,21 +92,3 @@ def _own_files(folder: Path) -> set[str]:
         return {name for name in listed if (folder / name).is_file()}
     except (OSError, ValueError, KeyError, TypeError):
         return set()
-
-
-def _as_text(cell: Any) -> Any:
-    is_formula = isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) and not is_number(cell)
-    return f"'{cell}" if is_formula else cell
-
-
-def _plain(value: Any) -> Any:
-    """Strict JSON, which has no NaN."""
-    if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float) and not np.isfinite(value):
-        return None
-    return value if isinstance(value, str | int | float | None) else str(value)

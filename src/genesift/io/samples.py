@@ -83,6 +83,8 @@ class SampleTable:
             )
         changes = changed("samples", "dropped", "not in the sample table", samples[~found])
         changes += changed("samples", "dropped", "no expression values", cells.index.delete(position[found]))
+        if nameless := names.count(""):
+            changes.append(Change("samples", "dropped", "no name in the sample table", nameless))
         return replace(self, cells=cells.iloc[position[found]].set_axis(samples[found])), changes
 
     def labels(self, title: str) -> pd.Series:

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from genesift.notices import Change, InputError
+from genesift.notices import Change, InputError, warn
 
 Scale = Literal["counts", "unlogged intensities", "logged or standardised values"]
 DEFAULT_FLOOR = 1.0
@@ -62,3 +62,20 @@ def scale_of(values: NDArray[np.float64]) -> Scale:
     low, middle, high = np.quantile(seen, [0.005, 0.5, 0.995])
     is_skewed = high > _LARGEST_LOGARITHM and high - middle > 2 * (middle - low)
     return "unlogged intensities" if is_skewed else "logged or standardised values"
+
+
+def check_scale(values: np.ndarray, transform: str | None) -> None:
+    """Refuse unlogged values unless a transform was chosen, and warn of logging twice."""
+    scale = scale_of(values)
+    if transform is None and scale in ("counts", "unlogged intensities"):
+        raise InputError(
+            f"The values look like {scale} (up to {np.nanmax(values):,.0f}), not logarithms. "
+            "Choose --transform log-cpm for RNA-seq counts, --transform log2 for intensities or TPM, "
+            "or --transform none to use them as they are."
+        )
+    if (
+        transform in ("log2", "log-cpm")
+        and scale == "logged or standardised values"
+        and (values % 1 > 0).any()
+    ):
+        warn(f"The values look logged already, so --transform {transform} may take their logarithm twice.")

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from genesift.models.correlation import Floats, Mask
+from genesift.aliases import Floats
+from genesift.models.correlation import Mask
 
 SHRINKAGE = 0.9
 

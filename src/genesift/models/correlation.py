@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from genesift.aliases import Floats
+
 Mask = NDArray[np.bool_]
 
 SMALLEST_CLASS = 5

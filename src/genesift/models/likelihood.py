@@ -13,7 +13,7 @@ from jax.scipy.special import erfc
 from genesift.models.arrays import pad, round_up, static
 
 LOG_ROOT_TWO_PI = float(np.log(2 * np.pi) / 2)
-Terms = tuple[Array, Array, Array]
+Derivatives = tuple[Array, Array, Array]
 
 
 @jax.tree_util.register_dataclass
@@ -43,7 +43,7 @@ class Outcome:
         )
 
 
-def normal_tail(x: Array) -> Terms:
+def normal_tail(x: Array) -> Derivatives:
     """log Φ(x), its slope and its curvature's size, by the asymptotic series where Φ would underflow."""
     limit = 12.0 if x.dtype == jnp.float32 else 36.0
     near, far = jnp.maximum(x, -limit), jnp.minimum(x, -limit)
@@ -56,8 +56,8 @@ def normal_tail(x: Array) -> Terms:
 
 
 def likelihood_terms(
-    outcome: Outcome, predictor: Array, noise: Array, tail: Callable[[Array], Terms] = normal_tail
-) -> Terms:
+    outcome: Outcome, predictor: Array, noise: Array, tail: Callable[[Array], Derivatives] = normal_tail
+) -> Derivatives:
     """Each sample's log likelihood, with its slope and its information in the linear predictor."""
     value, side, present = (a.astype(predictor.dtype) for a in (outcome.value, outcome.side, outcome.present))
     sharpness = 1 / noise if outcome.has_exact else 1.0

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from genesift.network.closure import Floats, Indices
+from genesift.aliases import Floats, Indices
 from genesift.network.penalties import Penalty
 
 

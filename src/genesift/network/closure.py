@@ -5,8 +5,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from genesift.aliases import Floats, Indices
 
 # SciPy's flows are int32, and the room on an arc can reach the sum of two capacities.
 UNITS = 10**9

@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
+from genesift.aliases import Indices
 from genesift.network.graph import GeneGraph
-
-Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True)

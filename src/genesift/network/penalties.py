@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from genesift.network.closure import Floats, Indices, best_closure
+from genesift.aliases import Floats, Indices
+from genesift.network.closure import best_closure
 from genesift.network.hierarchy import Hierarchy
 
 

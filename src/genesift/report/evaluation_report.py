@@ -11,7 +11,7 @@ from genesift.methods import METHODS
 from genesift.report.figures import held_out
 from genesift.report.figures.held_out import SCORE_TITLES, own_methods
 from genesift.report.gene_table import Column, gene_table
-from genesift.report.methods_text import SHORT_CHAINS, evaluation_paragraph, references
+from genesift.report.methods_text import SHORT_CHAINS_NOTE, evaluation_paragraph, references
 from genesift.report.page import Page, Section, Table, picture
 from genesift.report.wording import classes_of, listing, study_sentences, subject, uses_network, with_interval
 
@@ -41,7 +41,7 @@ def write_evaluation_report(path: Path, record: dict[str, Any], evaluation: Eval
         "Whether it converged": "No. Some fits did not converge; the warnings say which."
         if unsettled
         else "No fit reported a failure to converge."
-        + f" {SHORT_CHAINS}" * any(METHODS[name].regressor for name in names),
+        + f" {SHORT_CHAINS_NOTE}" * any(METHODS[name].family == "bayesian" for name in names),
     }
     alarm = (
         "Not converged: treat these scores with caution",

@@ -5,7 +5,7 @@ from typing import Any
 from genesift.inference.bayes.convergence import MAX_INCLUSION_ERROR, MAX_R_HAT, MIN_ESS
 from genesift.methods import METHODS
 from genesift.models.priors import PRIORS
-from genesift.report.wording import listing
+from genesift.report.wording import family, listing
 
 # A reference is listed if the paragraph names its key.
 REFERENCES = {
@@ -57,7 +57,7 @@ _LIKELIHOODS = {
     "survival": "Times were modelled as log-normal, with right censoring.",
     "number": "The likelihood was Gaussian.",
 }
-SHORT_CHAINS = (
+SHORT_CHAINS_NOTE = (
     "Within the splits, the Bayesian methods' chains were not checked for convergence, "
     "and are short by default."
 )
@@ -72,9 +72,9 @@ def run_paragraph(record: dict[str, Any], study: str) -> str:
         *_preparation(record),
         f"Genes were ranked by {_described(record['method'], record)}.",
     ]
-    if "likelihood" in details:
+    if family(record) == "bayesian":
         sentences += _sampling(record)
-    if "dual_gap" in details:
+    if family(record) == "svm":
         if details["centers"]:
             depth = "" if parameters["max_level"] is None else f", to a depth of {parameters['max_level']}"
             sentences.append(f"The network was centred on {listing(details['centers'])}{depth}.")
@@ -111,8 +111,8 @@ def evaluation_paragraph(record: dict[str, Any], study: str, interval: float, co
         sentences.append(f"Samples with the same “{group}” were never split between training and testing.")
     if compared:
         sentences.append(f"The comparisons, paired on the same splits, were with: {listing(compared)}.")
-    if any(METHODS[name].regressor for name in record["methods"]):
-        sentences.append(SHORT_CHAINS)
+    if any(METHODS[name].family == "bayesian" for name in record["methods"]):
+        sentences.append(SHORT_CHAINS_NOTE)
     sentences.append(
         f"The {100 * interval:g}% intervals come from each sample's influence on the score. The stability "
         "of a selection is its agreement between splits beyond chance (Nogueira et al., 2018)."

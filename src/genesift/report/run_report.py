@@ -16,6 +16,7 @@ from genesift.report.page import Page, Section, Table, picture
 from genesift.report.wording import (
     classes_of,
     counted,
+    family,
     listing,
     number,
     study_sentences,
@@ -82,7 +83,7 @@ def _findings(record: dict[str, Any], table: pd.DataFrame) -> str:
         else (f"a lower {record['outcome']['name']}", f"a higher {record['outcome']['name']}")
     )
     # A gene that enters by its pair need not differ between the classes at all.
-    directed = best[best.abs() > 2] if record["method"] in ("bayes-error", "mahalanobis") else best
+    directed = best[best.abs() > 2] if family(record) == "elimination" else best
     among = "" if best.index.equals(table.index[: len(best)]) else " among the selected genes"
     sentences = [f"{listing(best.index)} {'ranks' if len(best) == 1 else 'rank'} highest{among}."]
     for side, way in ((directed > 0, up), (directed < 0, down)):
@@ -114,7 +115,7 @@ def _convergence(record: dict[str, Any]) -> str:
     if converged is None:
         return "This method takes a fixed series of steps, so there is no convergence to check."
     opening = "Yes, the computation settled" if converged else "No, the computation did not settle"
-    if "dual_gap" in details:
+    if family(record) == "svm":
         return (
             f"{opening}: the fit is within {details['dual_gap']:.1e} of the best possible one, and "
             f"{record['parameters']['tol']:g} is allowed."
@@ -137,13 +138,13 @@ def _convergence(record: dict[str, Any]) -> str:
 
 def _sections(record: dict[str, Any], model: Any, X: Any, y: Any) -> list[Section]:
     classes, details, tables = classes_of(record), record["details"], model.tables()
-    if "likelihood" in details:
+    if family(record) == "bayesian":
         unit = {"classes": "probit units", "survival": "log time", "number": "the units of the outcome"}
         effects = (
             f"A point is the estimated effect of higher expression, in {unit[record['outcome']['kind']]}, "
             "with the other genes held fixed. A line that crosses zero leaves the direction in doubt."
         )
-    elif "dual_gap" in details:
+    elif family(record) == "svm":
         effects = "How far higher expression of each gene moves the classifier's decision."
     else:
         effects = "How far each gene differs between the classes on its own, in the order of the ranking."

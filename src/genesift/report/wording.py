@@ -35,6 +35,10 @@ def classes_of(record: dict[str, Any]) -> tuple[str, str] | None:
     return None if record["positive_class"] is None else (record["negative_class"], record["positive_class"])
 
 
+def family(record: dict[str, Any]) -> str:
+    return METHODS[record["method"]].family
+
+
 def subject(record: dict[str, Any]) -> str:
     """The question of the study, in a few words."""
     name, classes = record["outcome"]["name"], classes_of(record)
@@ -65,7 +69,7 @@ def study_sentences(record: dict[str, Any], y: Any) -> str:
     if subset := settings.get("subset"):
         text += f" Only samples with {listing(subset)} were used."
     if covariates := settings.get("covariate"):
-        plain = [f"“{name}”" for name in _methods(record) if METHODS[name].regressor is None]
+        plain = [f"“{name}”" for name in _methods(record) if METHODS[name].family != "bayesian"]
         text += f" The analysis allows for {listing(covariates)}"
         text += f", except in {listing(plain)}." if plain else "."
     if network := settings.get("network"):

@@ -12,10 +12,11 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from genesift.names import locate
+from genesift.aliases import Floats
+from genesift.names import locate, sort_keys
 from genesift.notices import InputError, some
 from genesift.selectors.predictors import Predictions
-from genesift.selectors.study import Floats, Study, gather_study, numeric_table, refuse_repeats
+from genesift.selectors.study import Study, gather_study, numeric_table, refuse_repeats
 
 RANKING_CUT = 50
 
@@ -39,7 +40,7 @@ class GeneSelector(SelectorMixin, BaseEstimator):
         columns = {"score": self.scores_, "selected": self.support_, **self._summary_columns()}
         if hasattr(self, "classes_"):
             columns["positive_class"] = self.classes_[1]
-        table = pd.DataFrame(columns, index=self.genes_.rename("gene")).iloc[self._ranking()]
+        table = pd.DataFrame(columns, index=self.genes_.rename("gene")).iloc[self.gene_order()]
         table.insert(0, "rank", np.arange(1, len(table) + 1))
         return table
 
@@ -61,9 +62,11 @@ class GeneSelector(SelectorMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Any:
         """The selected genes of X, found by name, with gaps filled by the training means."""
-        return self.scaling_.fill(self._new_samples(X, self.support_))[:, self.support_]
+        check_is_fitted(self)
+        return self.scaling_.fill(self.aligned(X, self.support_))[:, self.support_]
 
     def _begin_fit(self, X: Any, y: Any, **along: Any) -> Study:
+        self.__dict__.pop("support_", None)  # so that a fit which fails leaves the estimator unfitted
         self._validate_params()
         study = gather_study(X, y, survival=is_regressor(self), **along)
         self.genes_, self.scaling_, self.changes_ = study.genes, study.scaling, list(study.changes)
@@ -74,9 +77,8 @@ class GeneSelector(SelectorMixin, BaseEstimator):
             self.__dict__.pop("feature_names_in_", None)
         return study
 
-    def _new_samples(self, X: Any, needed: NDArray[np.bool_]) -> Floats:
+    def aligned(self, X: Any, needed: NDArray[np.bool_]) -> Floats:
         """X in the column order of the fit, with NaN for gaps. Only the `needed` genes must be there."""
-        check_is_fitted(self)
         numbered = self.genes_.equals(pd.RangeIndex(self.n_features_in_))
         by_name = isinstance(X, pd.DataFrame) and (not numbered or self.genes_.isin(X.columns).all())
         if by_name and not X.columns.equals(self.genes_):
@@ -89,17 +91,18 @@ class GeneSelector(SelectorMixin, BaseEstimator):
             )
         return values
 
-    def _ranking(self) -> NDArray[np.intp]:
+    def gene_order(self) -> NDArray[np.intp]:
+        """Column numbers, best first."""
         return self._order(self.scores_)
 
     def _order(self, scores: Floats) -> NDArray[np.intp]:
-        """Column numbers, best first. Ties go by name, so that the order of the columns cannot matter."""
-        return np.lexsort((self.genes_.astype(str).to_numpy(str), -scores, self.scaling_.constant))
+        """Ties go by name, so that the order of the columns cannot matter."""
+        return np.lexsort((sort_keys(self.genes_), -scores, self.scaling_.constant))
 
     def _top(self, n_genes: int, scores: Floats | None = None) -> NDArray[np.bool_]:
         """The first genes of the ranking, or by `scores`, as a mask; never a constant one."""
         chosen = np.zeros(self.n_features_in_, bool)
-        chosen[(self._ranking() if scores is None else self._order(scores))[:n_genes]] = True
+        chosen[(self.gene_order() if scores is None else self._order(scores))[:n_genes]] = True
         return chosen & ~self.scaling_.constant
 
     def _summary_columns(self) -> dict[str, ArrayLike]:
@@ -140,7 +143,7 @@ class TwoClassMixin(ClassifierMixin):
     def _predictions(self: Any, X: Any) -> Predictions:
         predictor = self.predictor()
         needed = np.isin(np.arange(self.n_features_in_), predictor.columns[predictor.needed])
-        return predictor.rule.predict(self._new_samples(X, needed)[:, predictor.columns], self.classes_)
+        return predictor.rule.predict(self.aligned(X, needed)[:, predictor.columns], self.classes_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

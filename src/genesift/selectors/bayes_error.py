@@ -10,20 +10,20 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from genesift.aliases import Floats
 from genesift.inference.gene_search import Recipe, Search, best_size
 from genesift.inference.pair_fdr import q_values
 from genesift.inference.pair_screen import DEPTH, PairScreen, can_correlate
 from genesift.inference.runtime import on_device
 from genesift.models.bhattacharyya import error_bound
-from genesift.models.correlation import Floats
 from genesift.notices import InputError, warn
 from genesift.selectors.base import TwoClassMixin
-from genesift.selectors.baselines import CRITERIA, GENE_COUNT, TwoClassRanker
 from genesift.selectors.constraints import Interval, StrOptions
 from genesift.selectors.contrast import Contrast
 from genesift.selectors.inner_folds import Folds, stratified_folds
 from genesift.selectors.pairs import SCREEN_CONSTRAINTS, count_permutations, nothing_to_screen
 from genesift.selectors.predictors import Predictor, Quadratic, both_classes
+from genesift.selectors.ranker import CRITERIA, GENE_COUNT, TwoClassRanker
 
 INNER_FOLDS = 5
 SIZE_WITHOUT_FOLDS = 10
@@ -109,12 +109,12 @@ class BayesErrorSelector(TwoClassMixin, TwoClassRanker):
     def decision_function(self, X: Any) -> Floats:
         """The log odds of `classes_[1]`."""
         columns = self.predictor().columns
-        return self.classifier_.log_odds(self._new_samples(X, self.support_)[:, columns])
+        return self.classifier_.log_odds(self.aligned(X, self.support_)[:, columns])
 
     def predictor(self) -> Predictor:
         """All that predicting needs, as arrays."""
         check_is_fitted(self)
-        return Predictor.of(Quadratic(**vars(self.classifier_)), self._ranking()[: self.n_genes_])
+        return Predictor.of(Quadratic(**vars(self.classifier_)), self.gene_order()[: self.n_genes_])
 
     def predict_proba(self, X: Any) -> Floats:
         return both_classes(self._predictions(X))

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from genesift.aliases import Floats
 from genesift.inference.pair_fdr import shuffled_labels
 from genesift.inference.pair_screen import PairData, Pairs
-from genesift.models.correlation import SMALLEST_CLASS, Floats, Mask
+from genesift.models.correlation import SMALLEST_CLASS, Mask
+from genesift.names import sort_keys
 from genesift.notices import Change, InputError, changed
 from genesift.selectors.study import Study, two_classes
 
@@ -28,8 +30,7 @@ class Contrast:
     @classmethod
     def of(cls, study: Study, correlation: str = "spearman") -> "Contrast":
         classes, positive = two_classes(study.y)
-        names = study.genes if pd.api.types.is_integer_dtype(study.genes) else study.genes.astype(str)
-        columns = np.argsort(names.to_numpy(), kind="stable")
+        columns = np.argsort(sort_keys(study.genes), kind="stable")
         columns = columns[~study.scaling.constant[columns]]
         if len(columns) == 0:
             raise InputError("Every gene is constant or empty. Check that samples are in rows.")

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from genesift.aliases import Floats
 from genesift.names import locate
 from genesift.notices import InputError, some
-from genesift.selectors.study import Floats, refuse_repeats
+from genesift.selectors.study import refuse_repeats
 
 MAX_LEVELS = 50
 

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from genesift.aliases import Floats
 from genesift.notices import InputError, some
-from genesift.selectors.study import Floats, Study
+from genesift.selectors.study import Study
 
 
 def numeric_outcome(study: Study) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
-from genesift.selectors.study import Floats
+from genesift.aliases import Floats
 
 if TYPE_CHECKING:
     from genesift.inference.bayes.effect_draws import EffectDraws

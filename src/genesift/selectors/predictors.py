@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from genesift.aliases import Floats
 from genesift.models.bhattacharyya import GaussianClasses
 from genesift.selectors.covariates import Covariates
 from genesift.selectors.predictive import Predictive
-from genesift.selectors.study import Floats, Scaling
+from genesift.selectors.study import Scaling
 
 Predictions = dict[str, NDArray[Any]]
 

@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
 
+from genesift.aliases import Floats
 from genesift.names import locate
 from genesift.notices import Change, InputError, changed, some, warn
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from genesift.selectors.study import Floats
+from genesift.aliases import Floats
 
 
 def ordered_pairs(time: Floats, event: Floats, predicted: Floats) -> tuple[np.ndarray, Floats]:

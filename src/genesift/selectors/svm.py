@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import check_cv
 
+from genesift.aliases import Floats
 from genesift.inference.runtime import map_threads, on_device, worker_threads
 from genesift.notices import InputError, some, warn
 from genesift.selectors.constraints import Interval
 from genesift.selectors.inner_folds import Folds, stratified_folds
-from genesift.selectors.study import Floats, Study, gather_study
+from genesift.selectors.study import Study, gather_study
 from genesift.selectors.svm_base import BaseSVM, Training, own_weights
-from genesift.selectors.svm_tuning import Path, follow
+from genesift.selectors.svm_tuning import SolutionPath, follow
 
 
 class NetworkSVM(BaseSVM):
@@ -156,7 +157,7 @@ class NetworkSVMCV(BaseSVM):
         own = own_weights(study)
         class_weights = self._class_weights(study.y, own)
 
-        def mistakes(training: Training, path: Path, X: Floats, y: Any, weights: Any) -> Floats:
+        def mistakes(training: Training, path: SolutionPath, X: Floats, y: Any, weights: Any) -> Floats:
             """The weight of the misclassified samples at each alpha, then that of all samples."""
             coefficients, intercepts = training.coefficients(path)
             positive = y == self.classes_[1]
@@ -166,7 +167,7 @@ class NetworkSVMCV(BaseSVM):
 
         trainings = map_threads(lambda fold: self._training(study, penalty, fold[0]), folds)
 
-        def in_folds(paths: list[Path]) -> Floats:
+        def in_folds(paths: list[SolutionPath]) -> Floats:
             return np.array(
                 [
                     mistakes(training, path, study.X[test], study.y[test], own[test])
@@ -239,8 +240,7 @@ class NetworkSVMCV(BaseSVM):
         return folds
 
     def _tuning_set(self, X: Any, y: Any) -> Study:
-        self.support_ = self.coef_path_.any(axis=0)  # the genes that a tuning set must have
-        values = self._new_samples(X, self.support_)
+        values = self.aligned(X, self.coef_path_.any(axis=0))
         tuning = gather_study(
             pd.DataFrame(values, index=X.index) if isinstance(X, pd.DataFrame) else values, y
         )

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
+from genesift.aliases import Floats
 from genesift.inference.svm.certificate import null_alpha
 from genesift.inference.svm.path import solve_path
 from genesift.inference.svm.ridge import saturating_alpha, solve_ridge_path
@@ -22,8 +23,8 @@ from genesift.notices import Change, InputError, some, warn
 from genesift.selectors.base import RANKING_CUT, GeneSelector, TwoClassMixin
 from genesift.selectors.constraints import DEVICE, Interval, StrOptions
 from genesift.selectors.predictors import Linear, Predictor
-from genesift.selectors.study import Floats, Scaling, Study, two_classes
-from genesift.selectors.svm_layout import DEGREE_POWERS, PENALTIES, Layout
+from genesift.selectors.study import Scaling, Study, two_classes
+from genesift.selectors.svm_layout import DEGREE_POWERS, PENALTIES, NetworkLayout
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Training:
 
     problem: HingeProblem
     scaling: Scaling
-    layout: Layout
+    layout: NetworkLayout
     is_sparse: bool
 
     def default_alphas(self, count: int) -> Floats:
@@ -108,7 +109,9 @@ class BaseSVM(TwoClassMixin, GeneSelector):
     def details(self) -> dict[str, Any]:
         check_is_fitted(self)
         selection = "the genes with a coefficient other than zero"
-        if (cut := self._cut()) is not None:
+        if (cut := self.support_.sum()) < np.count_nonzero(self.coef_) or not PENALTIES[
+            self.penalty
+        ].is_sparse:
             selection = f"the top {cut} by standardised coefficient, which is a ranking cut, not a discovery"
         hierarchy = self._layout.hierarchy
         centers = [] if hierarchy is None else self._layout.names[hierarchy.levels == 0]
@@ -142,7 +145,7 @@ class BaseSVM(TwoClassMixin, GeneSelector):
             raise InputError(
                 f"The weight {self.weight!r} needs a network. Give one, or use the weight 'one'."
             )
-        self._layout = Layout.of(self.network, study.genes, self.centers, self.max_level)
+        self._layout = NetworkLayout.of(self.network, study.genes, self.centers, self.max_level)
         name = self._penalty_name()
         penalty = self._layout.penalty(name)
         self._n_in_reach = int(penalty.covered[: len(study.genes)].sum())

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from genesift.names import locate
-from genesift.network.closure import Floats, Indices
+from genesift.aliases import Floats, Indices
+from genesift.names import locate, sort_keys
 from genesift.network.graph import GeneGraph, list_edges, match_network
 from genesift.network.hierarchy import Hierarchy
 from genesift.network.penalties import GroupPenalty, Penalty, TreePenalty
@@ -22,7 +22,7 @@ DEGREE_POWERS = {"one": 0.0, "sqrt-degree": 0.5, "degree": 1.0}
 
 
 @dataclass(frozen=True)
-class Layout:
+class NetworkLayout:
     """The network as an SVM sees it. Genes are sorted by name, so that the order of X cannot matter."""
 
     columns: Indices  # of X, for the first nodes
@@ -32,8 +32,8 @@ class Layout:
     usable: NDArray[np.bool_]  # nodes within `max_level`
 
     @classmethod
-    def of(cls, network: Any, genes: pd.Index, centers: Any, max_level: int | None) -> "Layout":
-        columns = np.argsort(genes.astype(str).to_numpy(str), kind="stable")
+    def of(cls, network: Any, genes: pd.Index, centers: Any, max_level: int | None) -> "NetworkLayout":
+        columns = np.argsort(sort_keys(genes), kind="stable")
         genes = genes[columns]
         listed = [] if centers is None else list(centers) if pd.api.types.is_list_like(centers) else [centers]
         centers = list(dict.fromkeys(listed))
@@ -139,7 +139,7 @@ def _find_centers(centers: list[Hashable], network: Any, names: pd.Index) -> Ind
     return locate(nodes[np.unique(found)], names)
 
 
-def _hierarchy(layout: Layout) -> Hierarchy:
+def _hierarchy(layout: NetworkLayout) -> Hierarchy:
     if layout.hierarchy is None:
         hubs = layout.names[np.argsort(-layout.graph.degrees(), kind="stable")[:3]]
         raise InputError(
@@ -150,7 +150,7 @@ def _hierarchy(layout: Layout) -> Hierarchy:
     return layout.hierarchy
 
 
-def _paths(layout: Layout) -> Penalty:
+def _paths(layout: NetworkLayout) -> Penalty:
     hierarchy = _hierarchy(layout)
     if (count := hierarchy.count_paths()) > MAX_PATHS:
         raise InputError(
@@ -160,7 +160,7 @@ def _paths(layout: Layout) -> Penalty:
     return GroupPenalty.of_rows(hierarchy.paths(), len(layout.names))
 
 
-def _edges(layout: Layout) -> Penalty:
+def _edges(layout: NetworkLayout) -> Penalty:
     """One group for each edge between genes, and one for the members of each gene set."""
     graph, hierarchy = layout.graph, layout.hierarchy
     usable = layout.usable.copy()
@@ -173,13 +173,13 @@ def _edges(layout: Layout) -> Penalty:
     return GroupPenalty(np.r_[groups, groups[paired]], np.r_[heads, tails[paired]], graph.n_nodes)
 
 
-def _single_genes(layout: Layout) -> Penalty:
+def _single_genes(layout: NetworkLayout) -> Penalty:
     genes = np.flatnonzero(layout.usable[: layout.graph.n_genes])
     return GroupPenalty.of_rows([genes[:, None]], len(layout.names))
 
 
 class PenaltyKind(NamedTuple):
-    groups: Callable[[Layout], Penalty]
+    groups: Callable[[NetworkLayout], Penalty]
     uses_network: bool = True
     is_sparse: bool = True  # if not, the penalty is a ridge, and the groups only say which genes take part
     why_left_out: str = "out of reach of every centre"

@@ -5,20 +5,22 @@ from functools import partial
 
 import numpy as np
 
+from genesift.aliases import Floats
 from genesift.inference.lockstep import side_by_side
 from genesift.models.svm import Solution
-from genesift.selectors.study import Floats
 
 # A path may end once its fits have more free parameters than this, and this many alphas in a row have done
 # worse than the best. Such fits take nearly all the time of a large study, and overfit ever more.
 COSTLY, PATIENCE = 250, 3
 
-Path = list[Solution]
+SolutionPath = list[Solution]
 
 
-def follow(solvers: list[Iterator[Solution]], errors_of: Callable[[list[Path]], Floats] | None) -> list[Path]:
+def follow(
+    solvers: list[Iterator[Solution]], errors_of: Callable[[list[SolutionPath]], Floats] | None
+) -> list[SolutionPath]:
     """The solutions of each solver, equally many. Without `errors_of`, the paths go to their end."""
-    paths: list[Path] = [[] for _ in solvers]
+    paths: list[SolutionPath] = [[] for _ in solvers]
 
     def extend(least: int, which: int) -> None:
         for solution in solvers[which] if len(paths[which]) < least else ():

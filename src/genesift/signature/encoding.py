@@ -21,7 +21,8 @@ def encode(value: Any) -> Any:
     array = {"dtype": value.dtype.name, "shape": list(value.shape)}
     if value.size <= MOST_LISTED:
         return array | {"values": value.ravel().tolist()}
-    packed = zlib.compress(value.astype(_DTYPES[value.dtype.name]).tobytes(), level=1)
+    packer = zlib.compressobj(strategy=zlib.Z_RLE)  # draws repeat nothing but zeros, so searching is wasted
+    packed = packer.compress(value.astype(_DTYPES[value.dtype.name]).tobytes()) + packer.flush()
     return array | {"zlib": base64.b64encode(packed).decode()}
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from genesift.aliases import Floats
 from genesift.names import locate
 from genesift.notices import InputError, some, warn
 from genesift.selectors.base import columns_by_name
-from genesift.selectors.study import Floats
 
 # Genes outside the signature say more about the scale, because they do not move with the outcome.
 PANEL = 300

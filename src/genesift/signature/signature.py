@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from genesift.io.results import write_json
 from genesift.io.transform import Transform
+from genesift.io.writers import write_json
 from genesift.notices import InputError, some, warn
 from genesift.selectors.base import GeneSelector, columns_by_name
 from genesift.selectors.predictors import Linear, Mixture, Predictor, Quadratic, Rule
@@ -62,7 +62,7 @@ class Signature:
             if X is None:
                 raise InputError(f"{about} does not predict. Give X and y too, to fit a classifier after it.")
             columns = fitted.get_support(indices=True)
-            values = fitted._new_samples(X, fitted.support_)[:, columns]
+            values = fitted.aligned(X, fitted.support_)[:, columns]
             selected = pd.DataFrame(values, X.index) if isinstance(X, pd.DataFrame) else values
             predictor = Predictor.of(PlainModel("classes").fit(selected, y).rule_, columns)
             about += f", followed by a {FOLLOW_UP['classes']}"
@@ -153,10 +153,9 @@ class Signature:
                 saved["outcome"],
                 saved["converged"],
             )
-            # This fails if the parts do not fit together.
-            blank = np.full((1, len(signature.columns)), np.nan)
-            signature.rule.predict(blank, signature.classes)
-            blank[:, signature.needed] = 0
+            # These fail if the parts do not fit together.
+            signature.rule.predict(np.full((1, len(signature.columns)), np.nan), signature.classes)
+            np.arange(len(signature.columns))[signature.needed]
         except (ValueError, LookupError, TypeError, zlib.error) as error:
             raise InputError(
                 f"{file} is not a signature that can be used ({error}). Use the file as `genesift run` wrote "

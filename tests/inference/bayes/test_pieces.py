@@ -13,7 +13,7 @@ from genesift.inference.bayes.atom_pool import Pool
 from genesift.inference.bayes.atom_proposal import rough_tail
 from genesift.inference.bayes.atom_use import discoveries
 from genesift.inference.bayes.chains import Kernel, Schedule, run_chains
-from genesift.inference.bayes.convergence import Convergence, worst_diagnostics
+from genesift.inference.bayes.convergence import Convergence, worst_diagnostics, worst_error
 from genesift.inference.bayes.covariance import weighted_gram
 from genesift.inference.bayes.effect_draws import DenseEffects, SparseEffects
 from genesift.inference.bayes.marginals import summarise
@@ -147,6 +147,10 @@ def test_block_summaries_equal_arviz(chains, length):
     np.testing.assert_allclose(single["ess_bulk"], found["ess_bulk"], rtol=1e-3)
     np.testing.assert_allclose(found["sd"], draws.std(axis=(0, 1), ddof=1))
     np.testing.assert_allclose(found["prob_positive"], (draws > 0).mean(axis=(0, 1)))
+    worst = array_stats.rhat(draws, **axes).max(), array_stats.ess(draws, **axes).min()
+    np.testing.assert_allclose(worst_diagnostics([draws]), worst, rtol=1e-3)
+    draws[..., 0] = 1
+    np.testing.assert_allclose(worst_error(draws), array_stats.mcse(draws, **axes, method="mean").max())
 
 
 def test_a_stuck_or_separated_chain_is_not_converged():

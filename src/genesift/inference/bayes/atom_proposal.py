@@ -12,7 +12,7 @@ from jax import Array, lax
 from scipy.special import log_ndtr
 
 from genesift.models.arrays import product, row_products, take
-from genesift.models.likelihood import Terms, likelihood_terms
+from genesift.models.likelihood import Derivatives, likelihood_terms
 from genesift.models.modules import ModuleModel
 
 REFINED = 4
@@ -39,7 +39,7 @@ class Proposals(NamedTuple):
     precision: Array
 
 
-def rough_tail(x: Array) -> Terms:
+def rough_tail(x: Array) -> Derivatives:
     """`normal_tail` from a polynomial, which is much quicker. A parabola continues it to the left."""
     near, beyond = jnp.clip(x, float(_GRID[0]), float(_GRID[-1])), jnp.minimum(x - float(_GRID[0]), 0)
     value, slope, bend = (
@@ -66,7 +66,7 @@ def weigh_atoms(model: ModuleModel, vacancy: Vacancy, atoms: Array) -> Proposals
     return Proposals(gain - jnp.log(precision * vacancy.slab**2) / 2, mode, precision)
 
 
-def _terms(model: ModuleModel, vacancy: Vacancy, predictor: Array) -> Terms:
+def _terms(model: ModuleModel, vacancy: Vacancy, predictor: Array) -> Derivatives:
     # Without the barrier the polynomials would be fused into each sum over the samples, and run slowly there.
     return lax.optimization_barrier(likelihood_terms(model.outcome, predictor, vacancy.noise, rough_tail))
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from genesift.inference.bayes.convergence import standard_errors
+from genesift.inference.bayes.convergence import worst_error
 from genesift.inference.bayes.effect_draws import SparseEffects
 from genesift.network.atoms import Atoms
 
@@ -68,7 +68,7 @@ class AtomUse:
         stretch = max(used.shape[1] // STRETCHES, 1)
         count = used.shape[1] // stretch
         means = used[:, : count * stretch].reshape(self.n_chains, count, stretch, -1).mean(axis=2)
-        return float(np.max(standard_errors(means)))
+        return worst_error(means)
 
     def effects(self, thinning: int = 1) -> SparseEffects:
         kept = np.arange(self.coefficients.shape[0]).reshape(self.n_chains, -1)[:, ::thinning]
@@ -76,7 +76,7 @@ class AtomUse:
 
     def membership(self) -> NDArray[np.float64]:
         """Each gene's probability of being part of any atom in use."""
-        return (self.in_use @ (self.atoms.loadings != 0)).sum(axis=0) / self.in_use.shape[0]
+        return (self.in_use.tocsr() @ (self.atoms.loadings != 0)).sum(axis=0) / self.in_use.shape[0]
 
     def credible_sets(self, level: float) -> list[CredibleSet]:
         """Disjoint sets of nodes, each holding the centre of an atom in use with probability `level` or more.

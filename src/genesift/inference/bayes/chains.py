@@ -144,7 +144,7 @@ class _Batch:
         return draws
 
 
-@partial(batchable, static=1, counters=3)
+@partial(batchable, static=1, counters=3, xla_cpu_prefer_vector_width=512)  # if the CPU has it
 def _advance(
     kernel: Kernel, states: Any, keys: Array, model: Any, plan: Any, first: Array, count: Array, warmup: Array
 ) -> tuple[Any, dict[str, Array]]:

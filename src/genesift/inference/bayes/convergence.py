@@ -1,9 +1,14 @@
-"""The rule that says whether a run has converged, on ArviZ's diagnostics."""
+"""The rule that says whether a run has converged, on ArviZ's diagnostics.
+
+The quicker ones of `diagnostics` only find the worst quantities, which ArviZ then judges.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 from arviz_stats.base import array_stats
+
+from genesift.inference.bayes.diagnostics import errors_of_means, ess_and_r_hat
 
 MAX_R_HAT = 1.01
 MIN_ESS = 400
@@ -48,10 +53,12 @@ class Convergence:
 def worst_diagnostics(quantities: list[np.ndarray]) -> tuple[float, float]:
     """The largest R-hat and the smallest bulk ESS over arrays of shape (chain, draw, ...)."""
     draws = np.concatenate(
-        [values.reshape(*values.shape[:2], -1) for values in quantities], axis=2, dtype=float
+        [values.reshape(*values.shape[:2], -1) for values in quantities], axis=2, dtype=np.float32
     )
     if draws.shape[1] < 8 or not np.all(np.ptp(draws, axis=(0, 1)) > 0):
         return np.nan, np.nan
+    ess, r_hat = ess_and_r_hat(np.ascontiguousarray(np.moveaxis(draws, 2, 0)))
+    draws = draws[..., [ess.argmin(), r_hat.argmax()]].astype(float)
     ess = array_stats.ess(draws, chain_axis=0, draw_axis=1, method="bulk")
     if len(draws) == 1:  # ArviZ needs two chains
         draws = draws[:, : draws.shape[1] // 2 * 2].reshape(2, -1, draws.shape[2])
@@ -59,8 +66,9 @@ def worst_diagnostics(quantities: list[np.ndarray]) -> tuple[float, float]:
         return float(np.max(array_stats.rhat(draws, chain_axis=0, draw_axis=1))), float(np.min(ess))
 
 
-def standard_errors(draws: np.ndarray) -> np.ndarray:
-    """The Monte Carlo error of each mean, for draws of shape (chain, draw, quantity)."""
+def worst_error(draws: np.ndarray) -> float:
+    """The largest Monte Carlo error of a mean, for draws of shape (chain, draw, quantity)."""
     if draws.shape[1] < 8:
-        return np.full(draws.shape[2], np.nan)
-    return array_stats.mcse(draws.astype(float), chain_axis=0, draw_axis=1, method="mean")
+        return np.nan
+    worst = draws[..., errors_of_means(np.moveaxis(draws, 2, 0)).argmax()]
+    return float(array_stats.mcse(worst, chain_axis=0, draw_axis=1, method="mean"))

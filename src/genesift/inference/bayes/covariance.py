@@ -2,10 +2,10 @@
 
 D = [X, F] is the design and V the coefficients' diagonal prior variance. `BySamples` factors C itself, and
 `ByGenes` factors DᵀD + V⁻¹, so the matrix is always the smaller of the two. Both live for one sweep.
-Factors are upper triangular: by rows they lie in memory as LAPACK wants a lower one.
 """
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import Array, lax
@@ -16,7 +16,13 @@ from genesift.models.regression import Regression, gain_at, gene_part_of, linear
 
 PIECES = 8  # of the genes, so that each product stays in the cache; padding makes them equal
 
-Coefficients = tuple[Array, Array]  # θ, and those of F in units of the total scale
+
+class Fit(NamedTuple):
+    """How far a residual r moves the coefficients' mean, V·Dᵀ·C⁻¹·r. Unused parts are not computed."""
+
+    effects: Array  # θ
+    fixed: Array  # in units of the total scale
+    unexplained: Array  # C⁻¹·r
 
 
 def weighted_gram(X: Array, weights: Array) -> Array:
@@ -51,7 +57,7 @@ class _Common:
         genes = lax.optimization_barrier(product(narrow, self.model.X))
         return jnp.concatenate([genes, weights @ self.model.fixed])
 
-    def _split(self, log_odds: Array, coefficients: Array) -> Coefficients:
+    def _split(self, log_odds: Array, coefficients: Array) -> tuple[Array, Array]:
         """From units of the noise."""
         genes, fixed = coefficients[: len(self.variance)], coefficients[len(self.variance) :]
         return (genes / gain_at(self.model, log_odds)).astype(jnp.float32), fixed / total_scale(log_odds)
@@ -67,23 +73,19 @@ class BySamples(_Common):
         genes, fixed = gain_at(self.model, log_odds) ** 2, total_scale(log_odds) ** 2
         return _factor(genes * self.gene_gram + fixed * self.fixed_gram + jnp.eye(len(self.gene_gram)))
 
-    def log_determinant(self, log_odds: Array, upper: Array) -> Array:
+    def log_determinant(self, log_odds: Array, lower: Array) -> Array:
         """Of C."""
-        return 2 * jnp.sum(jnp.log(jnp.diagonal(upper)))
+        return 2 * jnp.sum(jnp.log(jnp.diagonal(lower)))
 
-    def quadratic(self, log_odds: Array, upper: Array, vectors: Array) -> Array:
+    def quadratic(self, log_odds: Array, lower: Array, vectors: Array) -> Array:
         """vectorsᵀ·C⁻¹·vectors."""
-        whitened = solve_triangular(upper.T, vectors, lower=True)
+        whitened = solve_triangular(lower, vectors, lower=True)
         return whitened.T @ whitened
 
-    def solve(self, log_odds: Array, upper: Array, residual: Array) -> Array:
-        """C⁻¹·residual: the part of a residual that the coefficients leave unexplained."""
-        return cho_solve((upper.T, True), residual)
-
-    def regress(self, log_odds: Array, upper: Array, residual: Array) -> Coefficients:
-        """V·Dᵀ·C⁻¹·residual: how far a residual moves the coefficients' mean."""
-        moments = self._moments(self.solve(log_odds, upper, residual))
-        return self._split(log_odds, self.prior_variance(log_odds) * moments)
+    def regress(self, log_odds: Array, lower: Array, residual: Array) -> Fit:
+        unexplained = cho_solve((lower, True), residual)
+        shift = self.prior_variance(log_odds) * self._moments(unexplained)
+        return Fit(*self._split(log_odds, shift), unexplained)
 
 
 class ByGenes(_Common):
@@ -97,28 +99,26 @@ class ByGenes(_Common):
         precision = jnp.maximum(1 / self.prior_variance(log_odds), rounding)
         return _factor((self.model.cross_products + jnp.diag(precision)).astype(self.dtype))
 
-    def log_determinant(self, log_odds: Array, upper: Array) -> Array:
-        return jnp.sum(jnp.log(jnp.diagonal(upper) ** 2 * self.prior_variance(log_odds)))
+    def log_determinant(self, log_odds: Array, lower: Array) -> Array:
+        return jnp.sum(jnp.log(jnp.diagonal(lower) ** 2 * self.prior_variance(log_odds)))
 
-    def quadratic(self, log_odds: Array, upper: Array, vectors: Array) -> Array:
+    def quadratic(self, log_odds: Array, lower: Array, vectors: Array) -> Array:
         # In float64, because the two terms nearly cancel when R² is close to 1.
         genes = jnp.stack([jnp.sum(vector[:, None] * self.model.X, axis=0) for vector in vectors.T], axis=1)
         moments = jnp.concatenate([genes, self.model.fixed.T @ vectors])
-        explained = solve_triangular(upper.T, moments, lower=True)
+        explained = solve_triangular(lower, moments, lower=True)
         return vectors.T @ vectors - explained.T @ explained
 
-    def solve(self, log_odds: Array, upper: Array, residual: Array) -> Array:
-        genes, fixed = self.regress(log_odds, upper, residual)
-        gene_part = gene_part_of(self.model, genes)
-        return residual - linear_predictor(self.model, gene_part, fixed, log_odds)
-
-    def regress(self, log_odds: Array, upper: Array, residual: Array) -> Coefficients:
+    def regress(self, log_odds: Array, lower: Array, residual: Array) -> Fit:
         moments = self._moments(residual).astype(self.dtype)
-        return self._split(log_odds, cho_solve((upper.T, True), moments).astype(jnp.float64))
+        genes, fixed = self._split(log_odds, cho_solve((lower, True), moments).astype(jnp.float64))
+        explained = linear_predictor(self.model, gene_part_of(self.model, genes), fixed, log_odds)
+        return Fit(genes, fixed, residual - explained)
 
 
 def _factor(matrix: Array) -> Array:
-    return lax.linalg.cholesky(matrix.T, symmetrize_input=False).T
+    """The lower Cholesky factor, from the upper triangle, which lies in memory as LAPACK wants it."""
+    return lax.linalg.cholesky(matrix.T, symmetrize_input=False)
 
 
 Covariance = BySamples | ByGenes

@@ -6,18 +6,24 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-Numbers = NDArray[np.intp]
+from genesift.aliases import Indices
+
+EVERY = slice(None)
 
 
 @dataclass(frozen=True)
 class DenseEffects:
     values: np.ndarray  # (chain, draw, gene)
 
-    def of(self, genes: Numbers | None = None) -> np.ndarray:
-        """(chain, draw, gene), by default of all genes."""
-        return self.values if genes is None else self.values[..., genes]
+    @property
+    def n_genes(self) -> int:
+        return self.values.shape[2]
 
-    def rows(self, draws: Numbers) -> np.ndarray:
+    def of(self, genes: Indices | slice = EVERY) -> np.ndarray:
+        """(chain, draw, gene), by default of all genes."""
+        return self.values[..., genes]
+
+    def rows(self, draws: Indices) -> np.ndarray:
         """(draw, gene), for draws that are numbered through all chains."""
         return self.values[np.unravel_index(draws, self.values.shape[:2])]
 
@@ -44,11 +50,15 @@ class SparseEffects:
     loadings: sparse.csr_array  # (atoms, genes)
     n_chains: int
 
-    def of(self, genes: Numbers | None = None) -> np.ndarray:
-        loadings = self.loadings if genes is None else self.loadings[:, genes]
+    @property
+    def n_genes(self) -> int:
+        return self.loadings.shape[1]
+
+    def of(self, genes: Indices | slice = EVERY) -> np.ndarray:
+        loadings = self.loadings[:, genes]
         return self._by_chain((self.coefficients @ loadings.astype(np.float32)).toarray())
 
-    def rows(self, draws: Numbers) -> np.ndarray:
+    def rows(self, draws: Indices) -> np.ndarray:
         return (self.coefficients[draws] @ self.loadings.astype(np.float32)).toarray()
 
     def predict(self, X: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """The dense kernel's updates of the coefficients."""
 
+from functools import partial
+
 import jax.numpy as jnp
 from jax import Array, lax
 
@@ -17,7 +19,7 @@ WIDE_BOUNCES, TALL_BOUNCES = 8, 2
 
 
 def draw_effects(
-    state: State, covariance: Covariance, upper: Array, random: dict[str, Array]
+    state: State, covariance: Covariance, lower: Array, random: dict[str, Array]
 ) -> tuple[State, Array]:
     """An exact draw of the coefficients (Bhattacharya's method), which then move with the latent values.
 
@@ -28,24 +30,25 @@ def draw_effects(
     fixed = model.fixed_deviation * variates.normal(random["fixed"])
     noisy = state.response + variates.normal(random["samples"][0])
     residual = noisy - linear_predictor(model, gene_part_of(model, effects), fixed, log_odds)
-    predictor = noisy - covariance.solve(log_odds, upper, residual)
+    regress = partial(covariance.regress, log_odds, lower)
+    predictor = noisy - regress(residual).unexplained
     if model.outcome.has_bounds:
         mean = gain_at(model, log_odds) * state.field_part
         response, predictor, change = reflect_responses(
             state.response,
             predictor,
-            lambda response: response - covariance.solve(log_odds, upper, response - mean),
+            lambda response: response - regress(response - mean).unexplained,
             bound_at(model, state.at),
             model.outcome.side,
             WIDE_BOUNCES if model.by_samples else TALL_BOUNCES,
         )
         state, residual = state._replace(response=response), residual + change
-    shift, fixed_shift = covariance.regress(log_odds, upper, residual)
+    shift, fixed_shift, _ = regress(residual)
     return state._replace(at=state.at._replace(effects=effects + shift, fixed=fixed + fixed_shift)), predictor
 
 
 def reflect_effects(
-    state: State, predictor: Array, covariance: Covariance, upper: Array, tick: Tick
+    state: State, predictor: Array, covariance: Covariance, lower: Array, tick: Tick
 ) -> tuple[State, Array]:
     """Mirror the edge noise and the coefficients in turn, and the linear predictor with them.
 
@@ -60,9 +63,8 @@ def reflect_effects(
         pull = reflect_field(model.prior, field._replace(pull=pull), effects).pull
         field_part = linked_part_of(model, field.variance * pull)
         residual = state.response - gain * field_part
-        shift, fixed_mean = covariance.regress(at.log_odds, upper, residual)
-        mean = field.variance * pull + shift
-        fitted = state.response - covariance.solve(at.log_odds, upper, residual)
+        shift, fixed_mean, unexplained = covariance.regress(at.log_odds, lower, residual)
+        mean, fitted = field.variance * pull + shift, state.response - unexplained
         return 2 * mean - effects, 2 * fixed_mean - fixed, 2 * fitted - predictor, pull, field_part, mean
 
     # With more samples than genes, the data hold the effects more firmly than the edge noise does.

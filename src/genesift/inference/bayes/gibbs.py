@@ -45,9 +45,9 @@ def step(key: Array, state: State, model: Regression, tick: Tick) -> State:
         covariance = BySamples(model, state.field.variance, state.gram)
     else:
         covariance = ByGenes(model, state.field.variance, only_solves=not proposals(model))
-    state, upper = update_scales(state, covariance, tick, random["collapsed"])
-    state, predictor = draw_effects(state, covariance, upper, random)
-    state, predictor = reflect_effects(state, predictor, covariance, upper, tick)
+    state, lower = update_scales(state, covariance, tick, random["collapsed"])
+    state, predictor = draw_effects(state, covariance, lower, random)
+    state, predictor = reflect_effects(state, predictor, covariance, lower, tick)
     return update_given_effects(state, predictor, model, tick, random)
 
 

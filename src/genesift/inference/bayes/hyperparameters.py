@@ -57,8 +57,8 @@ def update_scales(state: State, covariance: Covariance, tick: Tick, uniform: Arr
     power = jnp.sum(model.outcome.present) + noise_power(model)
 
     def weigh(log_odds: Array, is_start: Array, spare: Array) -> tuple[Array, tuple[Array, Array]]:
-        upper, gain = covariance.factor(log_odds), gain_at(model, log_odds)
-        forms = covariance.quadratic(log_odds, upper, vectors)
+        lower, gain = covariance.factor(log_odds), gain_at(model, log_odds)
+        forms = covariance.quadratic(log_odds, lower, vectors)
         square, cross = (
             forms[0, 0] + 2 * model.noise_rate * jnp.exp(-2 * state.at.log_noise),
             gain * forms[0, 1],
@@ -69,15 +69,15 @@ def update_scales(state: State, covariance: Covariance, tick: Tick, uniform: Arr
         factor = jnp.exp(log_factor)
         target = (
             log_hyperprior(model, log_odds, state.at.log_strength)
-            - covariance.log_determinant(log_odds, upper) / 2
+            - covariance.log_determinant(log_odds, lower) / 2
             + power * log_factor
             - (square * factor**2 - 2 * cross * factor + gain**2 * forms[1, 1]) / 2
         )
-        return target - variates.near_normal_log_density(log_factor, *guess), (log_factor, upper)
+        return target - variates.near_normal_log_density(log_factor, *guess), (log_factor, lower)
 
-    state, (log_factor, upper) = _walk(state, "collapsed", "log_odds", weigh, tick, uniform)
+    state, (log_factor, lower) = _walk(state, "collapsed", "log_odds", weigh, tick, uniform)
     at = state.at._replace(log_noise=state.at.log_noise - log_factor * model.outcome.has_exact)
-    return state._replace(at=at, response=state.response * jnp.exp(log_factor)), upper
+    return state._replace(at=at, response=state.response * jnp.exp(log_factor)), lower
 
 
 def update_given_effects(

@@ -1,112 +1,33 @@
-"""Summaries of every gene's draws at once.
-
-R-hat and bulk ESS are ArviZ's (Vehtari et al. 2021), computed for a block of genes in each call,
-because ArviZ's loop over thousands of genes takes longer than the sampling.
-"""
+"""Summaries of every gene's draws."""
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft
-from scipy.special import ndtri
 
+from genesift.inference.bayes.diagnostics import ess_and_r_hat, quantile
+from genesift.inference.bayes.effect_draws import DenseEffects, EffectDraws
 from genesift.inference.runtime import map_threads
 
 BLOCK = 64
 COLUMNS = ("mean", "sd", "lower", "upper", "prob_positive", "ess_bulk", "r_hat")
 
 
-def summarise(draws: NDArray[np.floating], interval: float) -> dict[str, NDArray[np.float64]]:
+def summarise(draws: NDArray[np.floating] | EffectDraws, interval: float) -> dict[str, NDArray[np.float64]]:
     """`COLUMNS` for draws of shape (chain, draw, quantity).
 
     Diagnostics are NaN where the interval is one point, as for a gene that is hardly ever used.
     """
-    n_chains, n_draws, n_quantities = draws.shape
-    n_ranked = n_chains * (n_draws // 2 * 2)
-    # Ties share their average rank, so ranks come in halves.
-    scores = ndtri((np.arange(2 * n_ranked - 1) / 2 + 0.625) / (n_ranked + 0.25)).astype(np.float32)
+    effects = DenseEffects(draws) if isinstance(draws, np.ndarray) else draws
 
     def block(first: int) -> NDArray[np.float64]:
-        values = np.ascontiguousarray(np.moveaxis(draws[..., first : first + BLOCK].copy(), -1, 0))
+        values = np.ascontiguousarray(np.moveaxis(effects.of(slice(first, first + BLOCK)).copy(), -1, 0))
         ordered = np.sort(values.reshape(len(values), -1), axis=1)
-        ends = [_quantile(ordered, (1 + sign * interval) / 2) for sign in (-1, 1)]
+        ends = [quantile(ordered, (1 + sign * interval) / 2) for sign in (-1, 1)]
         varies = ends[0] < ends[1]
         diagnostics = np.full((2, len(values)), np.nan)
-        if varies.any() and n_draws >= 8:
-            diagnostics[:, varies] = _diagnose(values[varies], scores)
+        if varies.any() and values.shape[2] >= 8:
+            diagnostics[:, varies] = ess_and_r_hat(values[varies])
         moments = ordered.mean(axis=1, dtype=np.float64), ordered.std(axis=1, ddof=1)
         return np.array([*moments, *ends, (ordered > 0).mean(axis=1), *diagnostics])
 
-    blocks = map_threads(block, range(0, n_quantities, BLOCK))
+    blocks = map_threads(block, range(0, effects.n_genes, BLOCK))
     return dict(zip(COLUMNS, np.concatenate(blocks, axis=1), strict=True))
-
-
-def _quantile(ordered: np.ndarray, probability: float) -> np.ndarray:
-    below, part = divmod(probability * (ordered.shape[1] - 1), 1)
-    low, high = ordered[:, int(below)], ordered[:, min(int(below) + 1, ordered.shape[1] - 1)]
-    return np.where(low == high, low, (1 - part) * low + part * high)
-
-
-def _diagnose(values: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    half = values.shape[2] // 2
-    split = np.concatenate([values[..., :half], values[..., -half:]], axis=1)
-    bulk, median = _normal_scores(split, scores)
-    folded, _ = _normal_scores(np.abs(split - median[:, None, None]), scores)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return _ess(bulk), np.fmax(_r_hat(bulk), _r_hat(folded))
-
-
-def _normal_scores(split: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each draw replaced by the normal score of its rank, and the median."""
-    flat = split.reshape(len(split), -1)
-    order = (_argsort(flat) + flat.shape[1] * np.arange(len(flat))[:, None]).ravel()
-    ordered = flat.ravel()[order]
-    starts_tie = np.r_[True, ordered[1:] != ordered[:-1]]
-    starts_tie[:: flat.shape[1]] = True
-    starts = np.flatnonzero(starts_tie)
-    lengths = np.diff(starts, append=len(ordered))
-    ranked = np.empty(len(ordered), np.float32)
-    ranked[order] = np.repeat(scores[2 * (starts % flat.shape[1]) + lengths - 1], lengths)
-    return ranked.reshape(split.shape), _quantile(ordered.reshape(flat.shape), 0.5)
-
-
-def _argsort(rows: np.ndarray) -> np.ndarray:
-    """Sorts each value with its position as one integer, as NumPy's argsort is slow with many ties."""
-    if rows.dtype != np.float32:
-        return np.argsort(rows, axis=1)
-    bits = rows.view(np.int32)
-    keys = (bits ^ (bits >> 31) & 0x7FFFFFFF).astype(np.int64) << 32 | np.arange(rows.shape[1])
-    keys.sort(axis=1)
-    return keys & 0xFFFFFFFF
-
-
-def _variances(split: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The variance within chains, and the estimate that adds the variance between them."""
-    length = split.shape[2]
-    means = split.mean(axis=2)
-    within = np.maximum(np.einsum("qcd,qcd->qc", split, split) / length - means**2, 0).mean(axis=1)
-    return within * length / (length - 1), within + means.var(axis=1, ddof=1)
-
-
-def _r_hat(split: np.ndarray) -> np.ndarray:
-    within, total = _variances(split)
-    return np.sqrt(total / within)
-
-
-def _ess(split: np.ndarray) -> np.ndarray:
-    """Geyer's initial monotone sequence estimate."""
-    _, n_chains, length = split.shape
-    size = fft.next_fast_len(2 * length, real=True)
-    spectrum = fft.rfft(split - split.mean(axis=2, keepdims=True), size)
-    covariance = fft.irfft((spectrum.real**2 + spectrum.imag**2).mean(axis=1), size)[:, :length] / length
-    within, total = _variances(split)
-    correlation = 1 - (within[:, None] - covariance) / total[:, None]
-    correlation[:, 0] = 1
-    n_pairs = (length - 1) // 2
-    pairs = correlation[:, : 2 * n_pairs].reshape(-1, n_pairs, 2).sum(axis=2)
-    counted = np.logical_and.accumulate(pairs > 0, axis=1)
-    counted[:, -1] = False
-    rows, end = np.arange(len(split)), counted.sum(axis=1)
-    last = correlation[rows, 2 * end]
-    time = 2 * np.sum(np.minimum.accumulate(pairs, axis=1) * counted, axis=1) - 1
-    time += np.where((last > 0) | (pairs[rows, end] >= 0), last, 0)
-    return n_chains * length / np.maximum(time, 1 / np.log10(n_chains * length))

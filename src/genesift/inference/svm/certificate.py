@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from genesift.aliases import Floats, Indices
 from genesift.models.svm import HingeProblem
-from genesift.network.closure import Floats, Indices
 from genesift.network.penalties import Penalty
 
 

@@ -5,20 +5,20 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from genesift.aliases import Floats
 from genesift.inference.svm.certificate import lower_bound, null_alpha
 from genesift.inference.svm.polish import polish
 from genesift.inference.svm.projection import padded
 from genesift.inference.svm.splitting import take_steps
 from genesift.inference.svm.subproblem import Iterate, Subproblem
 from genesift.models.svm import HingeProblem, Solution
-from genesift.network.closure import Floats
 from genesift.network.penalties import NodeGraph
 
 LONGEST_STRIDE = 0.7  # a longer stride in alpha makes the working set needlessly large
 SINGLE_PRECISION_STEPS = 2000
 MAX_STEPS = 100_000  # for one alpha
 ROUNDING = 1e-14
-SMALL = 64  # nodes; no working set is padded to fewer
+SMALL = 64  # nodes; a working set this small is mostly padding
 
 
 def solve_path(problem: HingeProblem, alphas: Floats, tol: float) -> Iterator[Solution]:

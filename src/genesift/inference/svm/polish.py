@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import get_lapack_funcs, lstsq
+from scipy.sparse import csr_array
 
+from genesift.aliases import Floats, Indices
 from genesift.inference.svm.subproblem import Iterate, Subproblem
-from genesift.network.closure import Floats, Indices
 
 ROUNDING = 1e-11
 
@@ -38,9 +39,11 @@ def polish(
     if square_only and len(on_margin) != len(labels) + 1:
         return None
 
-    directions = np.zeros((len(labels), len(active)))
-    directions[unknown, np.arange(len(active))] = np.sign(effects[active])
-    columns = np.vstack([directions @ problem.design[graph.genes[active]], problem.signs])
+    members = np.argsort(unknown, kind="stable")
+    starts = np.searchsorted(unknown[members], np.arange(len(labels) + 1))
+    parts = np.sign(effects[active[members]]), graph.genes[active[members]], starts
+    directions = csr_array(parts, (len(labels), len(problem.design)))
+    columns = np.vstack([directions @ problem.design, problem.signs])
     costs = np.append(np.bincount(cluster, graph.costs, 2 * len(nodes))[labels], 0)
     sizes = np.append(np.abs(effects[active[first]]), iterate.intercept)
     duals = np.where(sides == 0, iterate.duals, np.where(sides < 0, problem.weights, 0))
@@ -53,7 +56,7 @@ def polish(
     duals[on_margin] += dual_change
     sizes[:-1][np.abs(sizes[:-1]) * np.abs(columns[:-1]).max(axis=1) < ROUNDING] = 0
     polished = np.zeros(len(iterate.effects))
-    polished[graph.genes[active]] = sizes[:-1] @ directions
+    polished[graph.genes[active]] = sizes[unknown] * np.sign(effects[active])
     return iterate._replace(effects=polished, intercept=float(sizes[-1]), duals=duals)
 
 

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
+from scipy.sparse import csr_array
 
-from genesift.models.arrays import pad
-from genesift.network.closure import Floats, Indices
+from genesift.aliases import Floats, Indices
+from genesift.models.arrays import pad, take
 
 
 class Shape(NamedTuple):
@@ -46,19 +47,26 @@ class Shape(NamedTuple):
 
 
 def padded(count: int) -> int:
-    """The next of 64, 128, 256, 384, 512, 768, 1024, ..."""
+    """The next of 128, 256, 384, 512, 768, 1024, ..."""
     unit = max(128, 2 ** (count - 1).bit_length() // 4)
-    return 64 if count <= 64 else -(-count // unit) * unit
+    return -(-count // unit) * unit
 
 
 class Projection(NamedTuple):
-    """First the nearest point that agrees on the arcs, then a correction of low rank for the margins."""
+    """First the nearest point that agrees on the arcs, then a correction of low rank for the margins.
 
-    ends: Any  # (2, arcs): parents and children
-    arc_weights: Any  # (2, arcs), with the signs of D
+    The first solves with diag(node_weights) + DᵀWD. Most nodes are leaves, and no arc joins two of those. So
+    they are eliminated, and only the system of the parents is inverted.
+    """
+
+    arcs: Any  # (3, arcs): the parent, the child, and the parent's place among the parents
+    arc_weights: Any
     node_weights: Any
     tilt: Any  # how much an effect gives way when its maximum moves
-    smoother: Any  # (diag(node_weights) + DᵀWD)⁻¹
+    leaf_give: Any  # 1 / the diagonal; 0 for a parent
+    parents: Any
+    places: Any  # of each node among the parents
+    inverse: Any  # of the parents' system
     design: Any  # Z
     # The correction passes through multipliers: one for each row or, if they are fewer, for each node.
     forces: Any  # from the margins' disagreement to the multipliers
@@ -72,21 +80,21 @@ class Projection(NamedTuple):
         above, below, rows, arcs = Shape.of(design, ends).split(weights)
         both = above + below
         node_weights, tilt = 4 * above * below / both, (below - above) / both
-        # Most nodes of a sparse penalty have no arc, and need no factorisation.
-        linked, local = np.unique(ends, return_inverse=True)
-        laplacian = np.zeros((len(linked),) * 2)
-        laplacian[local[0], local[1]] = laplacian[local[1], local[0]] = -arcs
-        diagonal = node_weights[linked] + np.bincount(local.ravel(), np.tile(arcs, 2))
-        inverse = _inverse(laplacian, diagonal)
-        smoother = np.diag(pad(1 / node_weights, shape.nodes, dtype=dtype))
-        is_prefix = linked.max(initial=-1) == len(linked) - 1  # as in a tree; slices are much faster
-        smoother[np.s_[: len(linked), : len(linked)] if is_prefix else np.ix_(linked, linked)] = inverse
+        diagonal = node_weights + np.bincount(ends.ravel(), np.tile(arcs, 2), n_nodes)
+        parents, place = np.unique(ends[0], return_inverse=True)
+        leaf_give = 1 / diagonal
+        leaf_give[parents] = 0
+        links = np.zeros((n_nodes, len(parents)))
+        links[ends[1], place] = arcs
+        shares = csr_array((arcs * leaf_give[ends[1]], (place, ends[1])), links.T.shape)
+        inverse = _inverse(-(shares @ links + links[parents] + links[parents].T), diagonal[parents])
 
         def give(loads: Floats) -> tuple[Floats, Floats]:
             """How effects and maxima move under each column of loads on the effects."""
             pulled = loads * -tilt[:, None]
-            on_maxima = pulled / node_weights[:, None]
-            on_maxima[linked] = inverse @ pulled[linked]
+            on_parents = inverse @ (pulled[parents] + shares @ pulled)
+            on_maxima = leaf_give[:, None] * pulled + shares.T @ on_parents
+            on_maxima[parents] = on_parents
             return loads / both[:, None] - tilt[:, None] * on_maxima, on_maxima
 
         if by_nodes := shape.rows > 2 * shape.nodes:
@@ -99,15 +107,21 @@ class Projection(NamedTuple):
         width = shape.nodes if by_nodes else shape.rows
         response: Any = np.zeros((2, shape.nodes, width), dtype)
         response[0, :n_nodes, : len(forces)], response[1, :n_nodes, : len(forces)] = moves
+        n_parents = shape.nodes if 2 * len(parents) > shape.nodes else shape.nodes // 2
         # Padding arcs weigh nothing. They are spread over the nodes, because adding to one node is slow.
-        all_ends = np.tile(np.arange(shape.arcs, dtype=np.int32) % shape.nodes, (2, 1))
-        all_ends[:, : len(arcs)] = ends
+        all_arcs = np.tile(np.arange(shape.arcs, dtype=np.int32) % n_parents, (3, 1))
+        all_arcs[:2, : len(arcs)], all_arcs[2, : len(arcs)] = ends, place
+        places = np.zeros(shape.nodes, np.int32)
+        places[parents] = np.arange(len(parents))
         return cls(
-            all_ends,
-            pad([arcs, -arcs], 2, shape.arcs, dtype=dtype),
+            all_arcs,
+            pad(arcs, shape.arcs, dtype=dtype),
             pad(node_weights, shape.nodes, dtype=dtype),
             pad(tilt, shape.nodes, dtype=dtype),
-            smoother,
+            pad(leaf_give, shape.nodes, dtype=dtype),
+            pad(parents, n_parents, dtype=np.int32),
+            places,
+            pad(inverse, n_parents, n_parents, dtype=dtype),
             pad(design, shape.rows, shape.nodes, dtype=dtype),
             pad(forces, width, shape.rows, dtype=dtype),
             response.reshape(-1, width),
@@ -115,20 +129,28 @@ class Projection(NamedTuple):
         )
 
     def apply(self, above: Any, below: Any, margins: Any, slacks: Any) -> tuple[Any, Any, Any, Any]:
-        unchecked = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
+        parent, child, place = self.arcs
+
+        def along_arcs(totals: Any, ends: Any, values: Any) -> Any:
+            return totals.at[ends].add(
+                self.arc_weights * values, mode="promise_in_bounds", wrap_negative_indices=False
+            )
+
         middle = (above + below) / 2
-        pulled = (self.node_weights * middle).at[self.ends].add(self.arc_weights * slacks, **unchecked)
-        maxima = self.smoother @ pulled
+        pulled = along_arcs(self.node_weights * middle, child, -slacks)
+        passed_up = slacks + take(self.leaf_give * pulled, child)
+        of_parents = self.inverse @ along_arcs(take(pulled, self.parents), place, passed_up)
+        of_leaves = self.leaf_give * along_arcs(pulled, child, take(of_parents, place))
+        maxima = of_leaves + (self.leaf_give == 0) * take(of_parents, self.places)
         effects = (below - above) / 2 - self.tilt * (maxima - middle)
         multipliers = self.forces @ (margins - self.design @ effects)
         changes = (self.response @ multipliers).reshape(2, -1)
         effects, maxima = effects + changes[0], maxima + changes[1]
-        parents, children = (maxima.at[end].get(**unchecked) for end in self.ends)
         return (
             maxima - effects,
             maxima + effects,
             self.design @ effects if self.margin_give is None else margins - self.margin_give * multipliers,
-            parents - children,
+            take(maxima, parent) - take(maxima, child),
         )
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.linalg import lstsq
 from sklearn.svm import SVC
 
+from genesift.aliases import Floats
 from genesift.models.svm import HingeProblem, Solution
-from genesift.network.closure import Floats
 
 
 def saturating_alpha(problem: HingeProblem) -> float:

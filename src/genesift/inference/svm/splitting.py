@@ -13,10 +13,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from genesift.aliases import Floats, Indices
 from genesift.inference.lockstep import batchable
 from genesift.inference.svm.projection import Projection, Shape
 from genesift.models.arrays import true_float32
-from genesift.network.closure import Floats, Indices
 
 BLOCK = 50  # steps between reports, at least
 FIRST_STAGE = 100  # steps before the first change of weights; each later stage doubles the total
@@ -98,7 +98,7 @@ def _stage(program: Program, weights: Floats, start: Progress, dtype: type) -> I
 @batchable
 def _steps(vectors: Array, count: Array, projection: Projection) -> Array:
     """Only the steps themselves are compiled, because compilation takes longer than most fits."""
-    shape = Shape.of(projection.design, projection.ends)
+    shape = Shape.of(projection.design, projection.arcs)
     point, kinks, least, most = vectors
 
     def step(_: Any, point: Array) -> Array:

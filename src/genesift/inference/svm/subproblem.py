@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from genesift.aliases import Floats
 from genesift.inference.svm.projection import Shape
 from genesift.inference.svm.splitting import Program, Progress
 from genesift.models.svm import HingeProblem
-from genesift.network.closure import Floats
 from genesift.network.penalties import NodeGraph
 
 MARGIN_WEIGHT = 1 / 16

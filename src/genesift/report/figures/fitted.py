@@ -48,7 +48,7 @@ def measured(model: Any, X: Any, y: Any, genes: pd.Index) -> tuple[pd.DataFrame,
     study = match_rows(X, y)
     columns = model.genes_.get_indexer(genes)
     needed = np.isin(np.arange(model.n_features_in_), columns)
-    return pd.DataFrame(model._new_samples(X, needed)[np.ix_(study.rows, columns)], columns=genes), study.y
+    return pd.DataFrame(model.aligned(X, needed)[np.ix_(study.rows, columns)], columns=genes), study.y
 
 
 def is_positive(model: Any, outcome: np.ndarray) -> np.ndarray:

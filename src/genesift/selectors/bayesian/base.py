@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from genesift.aliases import Floats
 from genesift.inference.bayes.atom_use import CredibleSet, discoveries
 from genesift.inference.bayes.marginals import summarise
 from genesift.inference.bayes.sampling import Posterior, Problem, Settings, sample_dense, sample_modules
@@ -26,7 +27,7 @@ from genesift.selectors.bayesian.tree import posterior_tree
 from genesift.selectors.covariates import Covariates
 from genesift.selectors.predictive import Predictive
 from genesift.selectors.predictors import Mixture, Predictor, Terms
-from genesift.selectors.study import Floats, Scaling, Study
+from genesift.selectors.study import Scaling, Study
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -40,7 +41,7 @@ class BayesianSelector(BayesianParameters):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Sample the posterior. A run that has not converged warns, and sets `converged_` to False."""
-        for result in ("support_", "_beta", "_marginals", "_credible_sets", "_tree"):
+        for result in ("_marginals", "_credible_sets", "_tree"):
             self.__dict__.pop(result, None)
         self._covariates = Covariates.find(X, self.covariates)
         study = self._begin_fit(self._covariates.encode(X), y, covariates=self._covariates.positions)
@@ -200,10 +201,10 @@ class BayesianSelector(BayesianParameters):
         return Mixture(self._terms, self._predictive, self._mean_coefficients, *units, self.interval)
 
     def _new_values(self, X: Any) -> Floats:
-        return self._new_samples(X, self.predictor().needed)
+        return self.aligned(X, self.predictor().needed)
 
-    def _new_samples(self, X: Any, needed: NDArray[np.bool_]) -> Floats:
-        return super()._new_samples(self._covariates.encode(X), needed)
+    def aligned(self, X: Any, needed: NDArray[np.bool_]) -> Floats:
+        return super().aligned(self._covariates.encode(X), needed)
 
     def _by_column(self, per_gene: np.ndarray) -> np.ndarray:
         """Values of the genes, spread over the columns of X, with 0 for the covariates."""
@@ -231,12 +232,8 @@ class BayesianSelector(BayesianParameters):
     # What follows is computed on first use, so that folds and pipelines do not pay for it.
 
     @cached_property
-    def _beta(self) -> np.ndarray:
-        return self._posterior.effects.of()
-
-    @cached_property
     def _marginals(self) -> dict[str, Floats]:
-        return summarise(self._beta, self.interval)
+        return summarise(self._posterior.effects, self.interval)
 
     @cached_property
     def _credible_sets(self) -> list[CredibleSet]:
@@ -253,5 +250,5 @@ class BayesianSelector(BayesianParameters):
         attributes = {"inference_library": "genesift", "prior": self.prior, "converged": int(self.converged_)}
         if hasattr(self, "classes_"):
             attributes["positive_class"] = str(self.classes_[1])
-        draws = self._draws | {"beta": self._beta}
+        draws = self._draws | {"beta": self._posterior.effects.of()}
         return posterior_tree(draws, self._predictor, self._response, labels, attributes, self._seed)

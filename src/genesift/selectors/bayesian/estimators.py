@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
+from genesift.aliases import Floats
 from genesift.notices import InputError
 from genesift.selectors.base import TwoClassMixin, match_rows
 from genesift.selectors.bayesian.base import BayesianSelector
 from genesift.selectors.bayesian.response import Response, binary_response, numeric_response
 from genesift.selectors.predictors import both_classes
-from genesift.selectors.study import Floats, Study, two_classes
+from genesift.selectors.study import Study, two_classes
 from genesift.selectors.survival import concordance
 
 
