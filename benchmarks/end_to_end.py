@@ -89,7 +89,7 @@ def chosen(arguments, default=METHODS):
 
 def whole_runs(n_samples, n_genes, network):
     def part(arguments):
-        repeats = "warm", "of which not the fit", "Python, first", "again"
+        repeats = "warm", "Python, first", "again"
         row = table(f"{n_samples} × {n_genes:,}", "Peak MB", "Command, cold", *PHASES, *repeats)
         with tempfile.TemporaryDirectory() as folder:
             study = Study(arguments, folder, n_samples, n_genes, network)
@@ -104,11 +104,10 @@ def whole_runs(n_samples, n_genes, network):
                 seconds = [cold, *(split.get(phase, 0) for phase in PHASES)]
                 if cold < arguments.repeat_below:
                     compiled = set((study.folder / name).glob("*-cache"))
-                    warm, _, said = study.command(name)
+                    seconds += [study.command(name)[0], *study.python(name)]
                     notes += " (compiled again)" * (compiled != set((study.folder / name).glob("*-cache")))
-                    seconds += [warm, warm - json.loads(said).get("fit", 0), *study.python(name)]
                 cells = [f"{value:.1f}" for value in seconds]
-                row(f"`{name}`{notes}", split["peak"], *cells, *["-"] * (11 - len(cells)))
+                row(f"`{name}`{notes}", split["peak"], *cells, *["-"] * (10 - len(cells)))
 
     return part
 
@@ -118,18 +117,33 @@ def start(arguments):
     for title, words in {
         "Python alone": ["-c", "pass"],
         "`genesift --help`": ["-m", "genesift", "--help"],
-        "importing JAX, pandas, scikit-learn, xarray and matplotlib": ["-c", LIBRARIES],
     }.items():
         row(title, min(timed(*words)[0] for _ in range(5)))
 
 
+def overhead(arguments):
+    row = table("100 × 3,000, least of three warm runs", "All but the fit (s)", "Imports alone (s)", "Ratio")
+    with tempfile.TemporaryDirectory() as folder:
+        study = Study(arguments, folder, *SIZES["100x3000"])
+        for name in chosen(arguments, ["modules", "network", "fused", "svm-tree", "bayes-error"]):
+            study.command(name)
+            rest, imports = [], []
+            for _ in range(3):  # in turn, as a machine's speed drifts
+                seconds, _, said = study.command(name)
+                rest.append(seconds - json.loads(said).get("fit", 0))
+                imports.append(timed("-c", LIBRARIES)[0])
+            row(f"`{name}`", min(rest), min(imports), min(rest) / min(imports))
+
+
 def cores(arguments):
-    row = table("100 × 3,000, least of three later calls", "Work", "One core (s)", "Two cores (s)", "Ratio")
+    row = table("100 × 3,000, least of four later calls", "Work", "One core (s)", "Two cores (s)", "Ratio")
     with tempfile.TemporaryDirectory() as folder:
         study = Study(arguments, folder, *SIZES["100x3000"])
         for name in chosen(arguments, ["modules", "network", "svm-tree"]):
             for work in ("fit", "evaluate"):
-                one, two = (min(study.python(name, work, count, calls=4)[1:]) for count in (1, 2))
+                # In turn, as a machine's speed drifts.
+                seconds = [min(study.python(name, work, count, calls=3)[1:]) for count in (1, 2, 1, 2)]
+                one, two = min(seconds[::2]), min(seconds[1::2])
                 row(f"`{name}`", f"`{work}`", one, two, one / two)
 
 
@@ -145,6 +159,7 @@ def genes(arguments):
 if __name__ == "__main__":
     parts = {
         "start": start,
+        "overhead": overhead,
         **{name: whole_runs(*size) for name, size in SIZES.items()},
         "cores": cores,
         "genes": genes,

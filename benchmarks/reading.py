@@ -17,9 +17,8 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from genesift.cli.inputs import in_network
 from genesift.io.expression import read_expression
-from genesift.io.network import read_network
+from genesift.io.network import in_network, read_network
 from genesift.network.graph import match_network
 
 SERIES_HEADER_LINES = 3

@@ -19,7 +19,8 @@ import pandas as pd
 from genesift.cli.analysis import analyse, run_record
 from genesift.cli.console import open_console
 from genesift.cli.estimators import build_estimator
-from genesift.cli.inputs import Inputs, Outcome
+from genesift.cli.inputs import Inputs
+from genesift.io.outcome import NamedOutcome
 
 BRIEF = {
     "draws": 100,
@@ -57,7 +58,7 @@ def study(n_genes, n_samples=100):
     ends = np.c_[[(children - 1) // 4, children], rng.integers(100, n_genes, (2, 4 * n_genes))]
     network = pd.DataFrame({"gene_a": genes[ends[0]], "gene_b": genes[ends[1]]})
     return Inputs(
-        pd.DataFrame(values, columns=genes), Outcome("class", pd.Series(ill), "ill", "well"), network
+        pd.DataFrame(values, columns=genes), NamedOutcome("class", pd.Series(ill), "ill", "well"), network
     )
 
 

@@ -25,7 +25,7 @@ from genesift.inference.svm.certificate import null_alpha
 from genesift.inference.svm.path import solve_path
 from genesift.models.svm import HingeProblem
 from genesift.selectors.study import Scaling
-from genesift.selectors.svm_layout import Layout
+from genesift.selectors.svm_layout import NetworkLayout
 
 # Data set, network, penalty, and the number of genes (None: all within reach of TP53).
 LARGE = [
@@ -89,9 +89,9 @@ def load(folder, data, network, penalty, n_genes):
     X = gs.read_expression(folder / "expression" / data / "expression.csv.gz")
     y = gs.read_outcome(folder / "expression" / data / "samples.csv", "class").loc[X.index].to_numpy()
     network = gs.read_network(folder / "networks" / f"{network}.tsv.gz", as_table=True)
-    levels = Layout.of(network, X.columns, "TP53", None).routes(np.zeros(X.shape[1]))["level"]
+    levels = NetworkLayout.of(network, X.columns, "TP53", None).routes(np.zeros(X.shape[1]))["level"]
     X = X[pd.Series(levels, X.columns).dropna().sort_values(kind="stable").index[:n_genes]]
-    layout = Layout.of(network, X.columns, "TP53", None)
+    layout = NetworkLayout.of(network, X.columns, "TP53", None)
     values, groups = X.to_numpy()[:, layout.columns], layout.penalty(penalty)
 
     def problem(rows):
