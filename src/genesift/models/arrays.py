@@ -49,3 +49,8 @@ def product(left: Array, right: Array) -> Array:
 def row_products(matrix: Array, vector: Array) -> Array:
     """matrix @ vector. XLA vectorises this form on a CPU, which it does not always do for a product."""
     return jnp.sum(matrix * vector, axis=1)
+
+
+def shared_products(matrix: Array, vector: Array) -> Array:
+    """For a matrix that a batch shares: as a product, a GPU reads it once for all the vectors."""
+    return row_products(matrix, vector) if current_device().platform == "cpu" else product(matrix, vector)

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from genesift.models.arrays import pad, row_products, static, take
+from genesift.models.arrays import pad, shared_products, static, take
 from genesift.models.likelihood import Outcome, log_likelihood
 from genesift.models.priors import Prior, roughness
 
@@ -114,7 +114,7 @@ def bound_at(model: Regression, at: Parameters) -> Array:
 def gene_part_of(model: Regression, effects: Array) -> Array:
     """Xθ. The barriers keep the pass over X in float32, where the compiler would widen all of it."""
     narrow = lax.optimization_barrier(effects.astype(jnp.float32))
-    return lax.optimization_barrier(row_products(model.X, narrow)).astype(jnp.float64)
+    return lax.optimization_barrier(shared_products(model.X, narrow)).astype(jnp.float64)
 
 
 def linked_part_of(model: Regression, effects: Array) -> Array:
@@ -133,7 +133,7 @@ def linear_predictor(model: Regression, gene_part: Array, fixed: Array, log_odds
 def log_density(model: Regression, at: Parameters) -> Array:
     """The log posterior, up to a constant."""
     noise = jnp.exp(at.log_noise)
-    gene_part = row_products(model.X, at.effects.astype(model.X.dtype))
+    gene_part = shared_products(model.X, at.effects.astype(model.X.dtype))
     predictor = noise * linear_predictor(model, gene_part, at.fixed, at.log_odds)
     return (
         jnp.sum(log_likelihood(model.outcome, predictor, noise))

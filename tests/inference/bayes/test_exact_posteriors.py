@@ -85,7 +85,9 @@ def test_classes_match_with_the_updates_of_large_problems(monkeypatch, shape):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("log_odds", [2.0, 9.0])
-def test_a_float32_factor_solves_far_within_the_posteriors_spread(log_odds):
+@pytest.mark.parametrize("inverted", [False, True])
+def test_a_float32_factor_solves_far_within_the_posteriors_spread(monkeypatch, log_odds, inverted):
+    monkeypatch.setattr(runtime, "prefers_batches", lambda: inverted)
     rng = np.random.default_rng(0)
     X = stats.zscore(rng.normal(size=(2000, 150)) + rng.normal(size=(2000, 1))).repeat(2, axis=1)
     outcome, prior = (
@@ -97,7 +99,7 @@ def test_a_float32_factor_solves_far_within_the_posteriors_spread(log_odds):
     response = gain * model.X @ rng.laplace(size=304) + rng.normal(size=2000)
     with jax.enable_x64(True):
         covariance = ByGenes(jax.device_put(model), variance, only_solves=True)
-        found = gain * np.asarray(covariance.regress(log_odds, covariance.factor(log_odds), response)[0])
+        found = gain * np.asarray(covariance.regression(log_odds, covariance.factor(log_odds))(response)[0])
     design = model.X.astype(float)
     precision = design.T @ design + np.diag(1 / (gain**2 * variance))
     errors = found - np.linalg.solve(precision, design.T @ response)

@@ -4,6 +4,7 @@ D = [X, F] is the design and V the coefficients' diagonal prior variance. `BySam
 `ByGenes` factors DᵀD + V⁻¹, so the matrix is always the smaller of the two. Both live for one sweep.
 """
 
+from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,7 +12,8 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.scipy.linalg import cho_solve, solve_triangular
 
-from genesift.models.arrays import product
+from genesift.inference import runtime
+from genesift.models.arrays import product, row_products
 from genesift.models.regression import Regression, gain_at, gene_part_of, linear_predictor, total_scale
 
 PIECES = 8  # of the genes, so that each product stays in the cache; padding makes them equal
@@ -23,6 +25,9 @@ class Fit(NamedTuple):
     effects: Array  # θ
     fixed: Array  # in units of the total scale
     unexplained: Array  # C⁻¹·r
+
+
+Regress = Callable[[Array], Fit]
 
 
 def weighted_gram(X: Array, weights: Array) -> Array:
@@ -82,10 +87,14 @@ class BySamples(_Common):
         whitened = solve_triangular(lower, vectors, lower=True)
         return whitened.T @ whitened
 
-    def regress(self, log_odds: Array, lower: Array, residual: Array) -> Fit:
-        unexplained = cho_solve((lower, True), residual)
-        shift = self.prior_variance(log_odds) * self._moments(unexplained)
-        return Fit(*self._split(log_odds, shift), unexplained)
+    def regression(self, log_odds: Array, lower: Array) -> Regress:
+        solve, variance = _solver(lower), self.prior_variance(log_odds)
+
+        def regress(residual: Array) -> Fit:
+            unexplained = solve(residual)
+            return Fit(*self._split(log_odds, variance * self._moments(unexplained)), unexplained)
+
+        return regress
 
 
 class ByGenes(_Common):
@@ -109,16 +118,29 @@ class ByGenes(_Common):
         explained = solve_triangular(lower, moments, lower=True)
         return vectors.T @ vectors - explained.T @ explained
 
-    def regress(self, log_odds: Array, lower: Array, residual: Array) -> Fit:
-        moments = self._moments(residual).astype(self.dtype)
-        genes, fixed = self._split(log_odds, cho_solve((lower, True), moments).astype(jnp.float64))
-        explained = linear_predictor(self.model, gene_part_of(self.model, genes), fixed, log_odds)
-        return Fit(genes, fixed, residual - explained)
+    def regression(self, log_odds: Array, lower: Array) -> Regress:
+        solve = _solver(lower)
+
+        def regress(residual: Array) -> Fit:
+            shift = solve(self._moments(residual).astype(self.dtype))
+            genes, fixed = self._split(log_odds, shift.astype(jnp.float64))
+            explained = linear_predictor(self.model, gene_part_of(self.model, genes), fixed, log_odds)
+            return Fit(genes, fixed, residual - explained)
+
+        return regress
 
 
 def _factor(matrix: Array) -> Array:
     """The lower Cholesky factor, from the upper triangle, which lies in memory as LAPACK wants it."""
     return lax.linalg.cholesky(matrix.T, symmetrize_input=False)
+
+
+def _solver(lower: Array) -> Callable[[Array], Array]:
+    """Solves with lower·lowerᵀ. A GPU inverts the factor in the time that it takes for one solve."""
+    if not runtime.prefers_batches():
+        return lambda vector: cho_solve((lower, True), vector)
+    inverse = solve_triangular(lower, jnp.eye(len(lower), dtype=lower.dtype), lower=True)
+    return lambda vector: row_products(inverse.T, row_products(inverse, vector))
 
 
 Covariance = BySamples | ByGenes

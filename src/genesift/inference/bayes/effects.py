@@ -1,17 +1,22 @@
 """The dense kernel's updates of the coefficients."""
 
-from functools import partial
-
 import jax.numpy as jnp
 from jax import Array, lax
 
 from genesift.inference.bayes import variates
 from genesift.inference.bayes.chains import Tick
-from genesift.inference.bayes.covariance import Covariance
+from genesift.inference.bayes.covariance import Regress
 from genesift.inference.bayes.field import draw_from_field, reflect_field
 from genesift.inference.bayes.latent import reflect_responses
 from genesift.inference.bayes.state import State
-from genesift.models.regression import bound_at, gain_at, gene_part_of, linear_predictor, linked_part_of
+from genesift.models.regression import (
+    Regression,
+    bound_at,
+    gain_at,
+    gene_part_of,
+    linear_predictor,
+    linked_part_of,
+)
 
 REFLECTIONS = (2, 3, 2)
 # Reflections of the latent responses. Fewer genes than samples follow them less closely, so they turn sooner.
@@ -19,18 +24,17 @@ WIDE_BOUNCES, TALL_BOUNCES = 8, 2
 
 
 def draw_effects(
-    state: State, covariance: Covariance, lower: Array, random: dict[str, Array]
+    state: State, model: Regression, regress: Regress, random: dict[str, Array]
 ) -> tuple[State, Array]:
     """An exact draw of the coefficients (Bhattacharya's method), which then move with the latent values.
 
     The linear predictor is returned too.
     """
-    model, log_odds = covariance.model, state.at.log_odds
+    log_odds = state.at.log_odds
     effects = draw_from_field(state.field, random["effects"])
     fixed = model.fixed_deviation * variates.normal(random["fixed"])
     noisy = state.response + variates.normal(random["samples"][0])
     residual = noisy - linear_predictor(model, gene_part_of(model, effects), fixed, log_odds)
-    regress = partial(covariance.regress, log_odds, lower)
     predictor = noisy - regress(residual).unexplained
     if model.outcome.has_bounds:
         mean = gain_at(model, log_odds) * state.field_part
@@ -48,14 +52,14 @@ def draw_effects(
 
 
 def reflect_effects(
-    state: State, predictor: Array, covariance: Covariance, lower: Array, tick: Tick
+    state: State, predictor: Array, model: Regression, regress: Regress, tick: Tick
 ) -> tuple[State, Array]:
     """Mirror the edge noise and the coefficients in turn, and the linear predictor with them.
 
     This rotates them at constant density, which carries smooth patterns over the network much further than
     Gibbs steps do. The number of reflections cycles, so that no pattern is always brought back to its start.
     """
-    model, at, field = covariance.model, state.at, state.field
+    at, field = state.at, state.field
     gain = gain_at(model, at.log_odds)
 
     def reflect(_: Array, carry: tuple[Array, ...]) -> tuple[Array, ...]:
@@ -63,7 +67,7 @@ def reflect_effects(
         pull = reflect_field(model.prior, field._replace(pull=pull), effects).pull
         field_part = linked_part_of(model, field.variance * pull)
         residual = state.response - gain * field_part
-        shift, fixed_mean, unexplained = covariance.regress(at.log_odds, lower, residual)
+        shift, fixed_mean, unexplained = regress(residual)
         mean, fitted = field.variance * pull + shift, state.response - unexplained
         return 2 * mean - effects, 2 * fixed_mean - fixed, 2 * fitted - predictor, pull, field_part, mean
 

@@ -46,8 +46,9 @@ def step(key: Array, state: State, model: Regression, tick: Tick) -> State:
     else:
         covariance = ByGenes(model, state.field.variance, only_solves=not proposals(model))
     state, lower = update_scales(state, covariance, tick, random["collapsed"])
-    state, predictor = draw_effects(state, covariance, lower, random)
-    state, predictor = reflect_effects(state, predictor, covariance, lower, tick)
+    regress = covariance.regression(state.at.log_odds, lower)
+    state, predictor = draw_effects(state, model, regress, random)
+    state, predictor = reflect_effects(state, predictor, model, regress, tick)
     return update_given_effects(state, predictor, model, tick, random)
 
 
