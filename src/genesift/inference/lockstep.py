@@ -18,8 +18,12 @@ from genesift.inference import runtime
 from genesift.inference.runtime import Item, Result
 
 WIDTH = 8  # pieces in one batch
-# The other cores have pieces of their own, so splitting each small operation among them only loses.
-_ONE_THREAD = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
+_OPTIONS = {
+    # The other cores have pieces of their own, so splitting each small operation among them only loses.
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+    # Trying Triton's products doubles the time of compiling, and cuBLAS's are as quick.
+    "xla_gpu_enable_triton_gemm": False,
+}
 
 
 class _Kind(NamedTuple):
@@ -71,7 +75,7 @@ class _Group:
 _GROUP: ContextVar[_Group | None] = ContextVar("group", default=None)
 
 
-@partial(jax.jit, static_argnums=(0, 1))
+@partial(jax.jit, static_argnums=(0, 1), compiler_options=_OPTIONS)
 def _together(
     function: Callable[..., Any], static: tuple[Any, ...], members: list[Any], counters: tuple[int, ...]
 ) -> list[Any]:
@@ -87,7 +91,7 @@ def batchable(
 
     The last `counters` arguments are whole numbers that steer loops, so a batch must agree on them.
     """
-    alone = jax.jit(function, static_argnums=range(static), compiler_options=_ONE_THREAD | compiler_options)
+    alone = jax.jit(function, static_argnums=range(static), compiler_options=_OPTIONS | compiler_options)
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
