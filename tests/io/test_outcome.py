@@ -155,6 +155,19 @@ def test_survival(save):
         read_outcome(file, "days", event="code")
 
 
+@pytest.mark.parametrize(
+    ("negative", "said"),
+    [
+        (None, "2 samples kept: alive (1), lost (1) count as not dead (b, c)"),
+        ("alive", "1 sample dropped: in neither of the two classes (c)"),
+    ],
+)
+def test_a_third_label_of_an_event_is_accounted_for(save, negative, said):
+    file = save("s.csv", "sample,days,status\na,5,dead\nb,9,alive\nc,2,lost\nd,4,\ne,,lost\n")
+    outcome = read_outcome(file, "days", event="status", positive="dead", negative=negative)
+    assert list(map(str, outcome.attrs["changes"])) == ["2 samples dropped: no time or no event (d, e)", said]
+
+
 def test_a_soft_series_gives_its_samples_without_values_and_on_several_platforms(save):
     text = examples.soft_series(["GPL96", "GPL97", "GPL96"])
     without_values = re.sub(r"(?s)!sample_table_begin.*?_end\n", "", text)

@@ -168,9 +168,14 @@ def _survival(table: SampleTable, time: str, event: str, positive: object, negat
     times, labels = table.column(time), table.labels(event)
     if not pd.api.types.is_numeric_dtype(times):
         raise InputError(f"With --event the outcome is a time, but {time!r} holds {tally(times, 4)}.")
-    known = labels.dropna()
+    is_known = times.notna() & labels.notna()
+    known, changes = (
+        labels[is_known],
+        changed("samples", "dropped", "no time or no event", times.index[~is_known]),
+    )
     if positive is not None or negative is not None:
-        seen = contrast(labels, positive, negative).y
+        events = contrast(known, positive, negative)
+        seen, changes = events.y, changes + events.changes
     elif all(_EVENT.fullmatch(label) or _CENSORED.fullmatch(label) for label in known):
         seen = known.map(lambda label: _EVENT.fullmatch(label) is not None).astype(bool)
     else:
@@ -178,10 +183,8 @@ def _survival(table: SampleTable, time: str, event: str, positive: object, negat
             f"Column {event!r} has {tally(known)}, and it is not clear which means an event. "
             "Use 1 for an event and 0 for a censored time, or name the event's label with --positive."
         )
-    complete = times.notna() & times.index.isin(seen.index)
-    outcome = pd.DataFrame({"time": times[complete].astype(float), "event": seen[times.index[complete]]})
-    unknown = changed("samples", "dropped", "no time or no event", times.index[~complete])
-    return NamedOutcome(time, outcome, changes=unknown)
+    outcome = pd.DataFrame({"time": times[seen.index].astype(float), "event": seen})
+    return NamedOutcome(time, outcome, changes=changes)
 
 
 def _how_positive(label: object) -> int:
