@@ -171,15 +171,34 @@ def scaling(arguments):
 
 
 def devices(arguments):
-    """The network prior at 500 × 20,000 with STRING. A GPU gets more chains, as it runs them all at once."""
+    """500 × 20,000 with STRING: the network prior with a fit's chains on a GPU, and the modules prior."""
     network = arguments.data / "networks" / "string.tsv.gz"
     X, y = simulate(network, 500, 20_000, seed=2027)
-    problem = as_arrays(X, y == "case", gs.read_network(network, as_table=True))
-    row = table("Device", "Chains", "Worst ESS/s: effects", "everything")
-    for name, chains in [("cpu", CORES), *[("gpu", 4), ("gpu", 64)] * (jax.default_backend() == "gpu")]:
-        with on_device(name):
-            draws, seconds = timed_draws(GIBBS, dense_model(*problem, "network"), 100, 500, chains=chains)
-            row(current_device().device_kind, chains, *np.array(worst_ess(draws)) / seconds)
+    X, y, graph = as_arrays(X, y == "case", gs.read_network(network, as_table=True))
+    atoms, sweeps = atoms_of(graph, X), 1000
+
+    def dense(chains):
+        return timed_draws(GIBBS, dense_model(X, y, graph, "network"), 100, sweeps, chains=chains)
+
+    def modules(chains):
+        model = ModuleModel.of(atoms, X[:, :0], outcome_of(y), EXPECTED_ATOMS, FIRST_CAPACITY)
+        draws, seconds = timed_draws(SLOTS, model, 200, sweeps, chains=chains)
+        use = AtomUse.of(atoms, graph.n_nodes, draws.pop("atoms"), draws.pop("coefficients"))
+        likely = np.flatnonzero(use.inclusion[: graph.n_genes] > 0.05)
+        return draws | {"beta": use.effects().of(likely)}, seconds
+
+    row = table("Prior", "Device", "Chains", "Sweeps/s", "Worst ESS/s: effects", "everything")
+    for prior, sample, device, chains in [
+        ("network", dense, "cpu", CORES),
+        ("modules", modules, "cpu", 8),
+        ("network", dense, "gpu", 16),
+        ("modules", modules, "gpu", 8),
+        ("modules", modules, "gpu", 256),
+    ]:
+        if device in ("cpu", jax.default_backend()):
+            with on_device(device, X.size):
+                (draws, seconds), name = sample(chains), current_device().device_kind
+            row(f"`{prior}`", name, chains, *np.array([chains * sweeps, *worst_ess(draws)]) / seconds)
 
 
 def default_fits(X, y, network, prior):

@@ -70,11 +70,13 @@ class Study:
         ):
             part.to_csv(file)
 
-    def command(self, name):
+    def command(self, name, *options):
         words = ["command", "run", self.files[0], "--samples", self.files[1], "--method", name, "--quiet"]
         words += ["--network", self.network] * (METHODS[name].network != "unused")
         words += ["--center", "TP53"] * (name in CENTRED)
-        return timed(TIMED, *words, "--out", self.folder / "out", "--force", cache=self.folder / name)
+        return timed(
+            TIMED, *words, *options, "--out", self.folder / "out", "--force", cache=self.folder / name
+        )
 
     def python(self, name, work="fit", cores=None, calls=2):
         _, status, said = timed(TIMED, work, name, *self.files, self.network, calls, cores=cores)
@@ -147,6 +149,22 @@ def cores(arguments):
                 row(f"`{name}`", f"`{work}`", one, two, one / two)
 
 
+def devices(arguments):
+    """Cold commands on each device, if there is a GPU."""
+    if timed("-c", "import jax; jax.devices('gpu')")[1]:
+        return
+    spans = "command", "compile and fit"
+    row = table("Size", "Method", *(f"{device}: {span} (s)" for span in spans for device in ("CPU", "GPU")))
+    for size in ("100x3000", "500x20000"):
+        with tempfile.TemporaryDirectory() as folder:
+            study = Study(arguments, folder, *SIZES[size])
+            for name in chosen(arguments, ["modules", "network", "svm-tree", "bayes-error"]):
+                gpu, cpu = (study.command(name, "--device", device) for device in ("gpu", "cpu"))
+                splits = [json.loads(said) for _, _, said in (cpu, gpu)]
+                fits = [split.get("compile", 0) + split.get("fit", 0) for split in splits]
+                row(size.replace("x", " × "), f"`{name}`", cpu[0], gpu[0], *fits)
+
+
 def genes(arguments):
     row = table("100 samples, second fit", "2,000 genes (s)", "20,000 genes (s)", "Ratio")
     with tempfile.TemporaryDirectory() as few, tempfile.TemporaryDirectory() as many:
@@ -163,5 +181,6 @@ if __name__ == "__main__":
         **{name: whole_runs(*size) for name, size in SIZES.items()},
         "cores": cores,
         "genes": genes,
+        "devices": devices,
     }
     run_parts(__doc__, parts, methods="", repeat_below=30, seed=2027)

@@ -2,6 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from genesift.inference import runtime
+
+runtime.GPU_VALUES = 0  # so that small examples test a GPU, if there is one
+
 
 @pytest.fixture(scope="session")
 def shared_data():

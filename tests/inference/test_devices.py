@@ -119,6 +119,17 @@ def test_asking_for_a_missing_gpu_is_an_error(study, method):
         METHODS[method].estimator(classes=True).set_params(device="gpu").fit(study.X, study.y)
 
 
+def test_auto_keeps_small_work_on_the_cpu(study, monkeypatch):
+    def device_for(least):
+        monkeypatch.setattr(runtime, "GPU_VALUES", least)
+        model = gs.BayesianClassifier(prior="lasso", chains=1, draws=8, warmup=0)
+        with pytest.warns(gs.GenesiftWarning, match="converge"):
+            return model.fit(study.X, study.y).details()["device"]
+
+    assert device_for(study.X.size + 1) == "cpu"
+    assert device_for(study.X.size) == jax.devices()[0].device_kind
+
+
 def test_nuts_is_refused_at_genome_scale():
     X = np.random.default_rng(0).normal(size=(10, 20_000))
     with pytest.raises(gs.InputError, match="NUTS would take hours on 20,000 genes"):

@@ -22,11 +22,18 @@ Result = TypeVar("Result")
 _cores, _thread_pools = cache(cpu_count), cache(ThreadpoolController)
 _POOLS: ContextVar[tuple[Event, ...]] = ContextVar("pools", default=())
 
+GPU_VALUES = 1_000_000  # samples × genes from which a GPU repays its slower compilation and calls
 
-def on_device(name: str) -> AbstractContextManager[Any]:
-    """Run on this kind of device; "auto" leaves the choice to JAX, which prefers a GPU."""
+
+def on_device(name: str, n_values: int) -> AbstractContextManager[Any]:
+    """Run on this kind of device. With enough values, "auto" takes JAX's choice, which prefers a GPU."""
+    if name == "auto":
+        has_cpu = "cpu" in (jax.config.jax_platforms or "cpu")
+        return jax.default_device(
+            jax.devices("cpu")[0] if has_cpu and n_values < GPU_VALUES else current_device()
+        )
     try:
-        return jax.default_device(current_device() if name == "auto" else jax.devices(name)[0])
+        return jax.default_device(jax.devices(name)[0])
     except RuntimeError:
         raise InputError(
             "JAX finds no GPU. Install genesift with its extra 'cuda', or use the device 'cpu'."

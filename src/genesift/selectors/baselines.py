@@ -68,7 +68,7 @@ class MahalanobisSelector(TwoClassRanker):
     def fit(self, X: Any, y: Any) -> Self:
         contrast = Contrast.of(self._begin_fit(X, y))
         recipe = Recipe(self.criterion, means_only=True)
-        with on_device(self.device):
+        with on_device(self.device, contrast.data.values.size):
             self._rank_by_search(contrast, recipe.search(contrast.data, contrast.positive))
         self.support_ = self._top(self.n_genes or RANKING_CUT)
         return self

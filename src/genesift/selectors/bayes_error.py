@@ -95,7 +95,7 @@ class BayesErrorSelector(TwoClassMixin, TwoClassRanker):
         self._refuse_excess(len(contrast.names))
         permutations = count_permutations(self.permutations, self.fdr)
         recipe = Recipe(self.criterion, self.fdr, self.max_pairs)
-        with on_device(self.device):
+        with on_device(self.device, contrast.data.values.size):
             found = recipe.search(contrast.data, contrast.positive)
             self._report_screen(contrast, found)
             self._rank_by_search(contrast, found)

@@ -74,7 +74,7 @@ def differential_correlation(
         warn(nothing_to_screen(correlation))
     shuffles = contrast.shuffles(count, check_random_state(random_state))
     for depth in DEPTHS:
-        with on_device(device):
+        with on_device(device, contrast.data.values.size):
             pairs = screen.strongest(depth, expected_by_chance=depth)
             q = q_values(contrast.data, pairs, shuffles, ceiling=fdr)
         passing = np.count_nonzero(q <= fdr)

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.model_selection import check_cv
 
 from genesift.aliases import Floats
-from genesift.inference.runtime import map_threads, on_device, worker_threads
+from genesift.inference.runtime import map_threads, worker_threads
 from genesift.notices import InputError, some, warn
 from genesift.selectors.constraints import Interval
 from genesift.selectors.inner_folds import Folds, stratified_folds
@@ -75,7 +75,7 @@ class NetworkSVM(BaseSVM):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         study = self._begin_fit(X, y, sample_weight=sample_weight)
         training = self._training(study, self._lay_out(study))
-        with on_device(self.device), worker_threads():  # for its limit on BLAS
+        with self._on_device(), worker_threads():  # for its limit on BLAS
             self._adopt(training, next(training.solve(np.array([self.alpha]), self.tol)), self.alpha)
         return self
 
@@ -176,7 +176,7 @@ class NetworkSVMCV(BaseSVM):
             )
 
         may_end_early = folds and np.ndim(self.alphas) == 0
-        with on_device(self.device):
+        with self._on_device():
             paths = follow(
                 [training.solve(self.alphas_, self.tol) for training in (whole, *trainings)],
                 (lambda paths: in_folds(paths)[:, :-1].sum(axis=0)) if may_end_early else None,

@@ -1,6 +1,7 @@
 """What the SVM with a given alpha and the tuned one share."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar
@@ -13,6 +14,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
 from genesift.aliases import Floats
+from genesift.inference.runtime import on_device
 from genesift.inference.svm.certificate import null_alpha
 from genesift.inference.svm.path import solve_path
 from genesift.inference.svm.ridge import saturating_alpha, solve_ridge_path
@@ -88,6 +90,10 @@ class BaseSVM(TwoClassMixin, GeneSelector):
         self._validate_params()
         is_shaped = self.max_level is not None or self.weight != "one"
         return self.network is not None and (is_shaped or PENALTIES[self.penalty].uses_network)
+
+    def _on_device(self) -> AbstractContextManager[Any]:
+        """The solver's calls are too short to repay a GPU at any size, so it has one only if asked."""
+        return on_device(self.device, n_values=0)
 
     def drop_network(self) -> None:
         self.set_params(network=None, centers=None, max_level=None, weight="one")

@@ -1,7 +1,7 @@
 """From standardised arrays to a posterior: build the model, choose the kernel, run until converged."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import ceil
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from genesift.inference import runtime
 from genesift.inference.bayes.atom_use import AtomUse
 from genesift.inference.bayes.chains import Draws, Kernel, Run, Schedule, run_chains
 from genesift.inference.bayes.convergence import Convergence, worst_diagnostics
@@ -82,6 +83,7 @@ class Posterior:
     sweeps: int
     thinning: int
     atom_use: AtomUse | None = None
+    device: str = field(default_factory=lambda: runtime.current_device().device_kind)
 
 
 def sample_dense(
@@ -94,7 +96,11 @@ def sample_dense(
         problem.X, problem.covariates, problem.outcome, Prior.of(kind, problem.graph), strength
     )
     model = with_unit_variance(model)
-    schedule = settings.schedule(chains=4, warmup=1000 if sampler == "nuts" else 100, kept=4000)
+    # A GPU advances 16 chains almost as quickly as 4, until their factorisations fill it.
+    is_roomy = sampler == "gibbs" and runtime.prefers_batches() and min(problem.X.shape) <= 1000
+    schedule = settings.schedule(
+        chains=16 if is_roomy else 4, warmup=1000 if sampler == "nuts" else 100, kept=4000
+    )
     kernel = GIBBS
     if sampler == "nuts":
         from genesift.inference.bayes.nuts import nuts_kernel  # NumPyro is slow to import

@@ -102,6 +102,7 @@ class BayesianSelector(BayesianParameters):
             "selection": selection,
             "converged": self.converged_,
             "likelihood": self._response.kind,
+            "device": posterior.device,
             "chains": len(self._predictor),
             "warmup": posterior.warmup,
             "draws": posterior.sweeps,
@@ -130,7 +131,7 @@ class BayesianSelector(BayesianParameters):
                 "The prior 'modules' has no strength and cannot be sampled by NUTS. "
                 "These belong to the dense priors: set prior='network', or leave them out."
             )
-        with on_device(self.device), progress_bar("Sampling", self.progress) as advance:
+        with on_device(self.device, problem.X.size), progress_bar("Sampling", self.progress) as advance:
             settings = Settings(self.chains, self.draws, self.warmup, self.max_draws, self._seed, advance)
             if self.prior == "modules":
                 return sample_modules(problem, self.expected_atoms, settings)

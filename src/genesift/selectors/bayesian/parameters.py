@@ -59,7 +59,8 @@ class BayesianParameters(GeneSelector):
             By default 3, and 1 for "fused".
         expected_atoms : for "modules", the prior mean of the number of genes and modules in use.
         sampler : "gibbs", or "nuts" to cross-check a dense prior.
-        chains, warmup : by default 4 chains (8 for "modules") and 100 sweeps or more (1000 for NUTS).
+        chains, warmup : by default 4 chains (up to 16 on a GPU; 8 for "modules"), and 100 sweeps or more
+            (1000 for NUTS).
         draws : draws per chain. By default the sampler goes on until it has converged.
         max_draws : where it gives up on that, per chain.
         covariates : columns of X, numeric or categorical, that are adjusted for and never selected.
