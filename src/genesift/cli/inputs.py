@@ -27,7 +27,7 @@ class Inputs:
 
     X: pd.DataFrame  # genes, then covariates
     outcome: NamedOutcome
-    network: "Network | None" = None
+    network: Network | None = None
     covariates: list[str] = field(default_factory=list)
     groups: pd.Series | None = None
     samples: SampleTable = field(default_factory=lambda: SampleTable(pd.DataFrame()))
@@ -40,7 +40,7 @@ class Inputs:
     def n_genes(self) -> int:
         return self.X.shape[1] - len(self.covariates)
 
-    def after(self, changes: Sequence[Change]) -> "Inputs":
+    def after(self, changes: Sequence[Change]) -> Inputs:
         """With the changes that a fit made, and without the samples that it dropped."""
         names = [name for change in changes if change.subject == "samples" for name in change.names]
         kept = ~self.X.index.isin(names) if names else slice(None)

@@ -39,7 +39,7 @@ class Checkpoint:
         try:
             with self._path(task).open("rb") as file, np.load(file) as saved:
                 return dict(saved)
-        except (OSError, ValueError, EOFError, BadZipFile):
+        except OSError, ValueError, EOFError, BadZipFile:
             return None
 
     def save(self, task: Task, result: dict[str, Any]) -> None:

@@ -36,7 +36,7 @@ class Cohort:
     changes: tuple[Change, ...]
 
     @classmethod
-    def of(cls, X: Any, y: Any, groups: Any, covariates: Any, estimators: Iterable[Any]) -> "Cohort":
+    def of(cls, X: Any, y: Any, groups: Any, covariates: Any, estimators: Iterable[Any]) -> Cohort:
         table = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)
         found = Covariates.find(table, covariates)
         positions = found.positions

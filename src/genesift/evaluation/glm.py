@@ -46,7 +46,7 @@ class Problem:
     fixed: Floats
     genes: Floats
 
-    def rows(self, rows: np.ndarray) -> "Problem":
+    def rows(self, rows: np.ndarray) -> Problem:
         return Problem(self.family, self.y[rows], self.fixed[rows], self.genes[rows])
 
     def predictor(self, solution: tuple[Floats, Floats]) -> Floats:

@@ -50,7 +50,7 @@ class Estimate:
         low, high = sorted([origin + best, origin + size * factor])
         return low, high
 
-    def minus(self, other: "Estimate", inflation: float, level: float) -> tuple[float, float, float]:
+    def minus(self, other: Estimate, inflation: float, level: float) -> tuple[float, float, float]:
         """The paired difference and the ends of its interval."""
         influence, difference = self.influence - other.influence, self.value - other.value
         if np.abs([difference, *influence]).max() <= 1e-12 * abs(self.value):

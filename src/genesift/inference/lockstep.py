@@ -15,7 +15,6 @@ import jax
 import jax.numpy as jnp
 
 from genesift.inference import runtime
-from genesift.inference.runtime import Item, Result
 
 WIDTH = 8  # pieces in one batch
 _OPTIONS = {
@@ -84,7 +83,7 @@ def _together(
     return [jax.tree.map(lambda leaf, at=at: leaf[at], outputs) for at in range(len(members))]
 
 
-def batchable(
+def batchable[Result](
     function: Callable[..., Result], static: int = 0, counters: int = 0, **compiler_options: Any
 ) -> Callable[..., Result]:
     """`jax.jit`, with the first `static` arguments known at compile time.
@@ -108,7 +107,7 @@ def batchable(
     return call
 
 
-def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def side_by_side[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """`map`, in threads or in batches as the device prefers."""
     if _GROUP.get() is not None:  # this piece is batched with its own peers already
         yield from map(work, items)
@@ -120,7 +119,9 @@ def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> Itera
             yield from _in_lockstep(work, items[first : first + WIDTH], min(WIDTH, len(items)))
 
 
-def _in_lockstep(work: Callable[[Item], Result], items: Sequence[Item], width: int) -> Iterator[Result]:
+def _in_lockstep[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item], width: int
+) -> Iterator[Result]:
     group = _Group(len(items), width)
 
     def member(item: Item) -> Result:

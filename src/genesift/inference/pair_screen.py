@@ -41,17 +41,17 @@ class Pairs:
     z: Floats
 
     @classmethod
-    def none(cls) -> "Pairs":
+    def none(cls) -> Pairs:
         return cls(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0), np.empty(0), np.empty(0))
 
     @classmethod
-    def join(cls, parts: list["Pairs"]) -> "Pairs":
+    def join(cls, parts: list["Pairs"]) -> Pairs:
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
     def __len__(self) -> int:
         return len(self.z)
 
-    def __getitem__(self, which: Any) -> "Pairs":
+    def __getitem__(self, which: Any) -> Pairs:
         return Pairs(*(getattr(self, field.name)[which] for field in fields(self)))
 
     @property
@@ -59,7 +59,7 @@ class Pairs:
         """|z|, rounded so that equal statistics, which ranks often give, compare as equal."""
         return np.abs(self.z).round(10)
 
-    def strongest(self, count: int) -> "Pairs":
+    def strongest(self, count: int) -> Pairs:
         """The first `count` by strength, then by gene number."""
         return self[np.lexsort((self.second, self.first, -self.strength))[:count]]
 
@@ -74,7 +74,7 @@ class PairData:
     widths: tuple[int, int]  # classes are padded to this many samples, so folds share one compilation
 
     @classmethod
-    def of(cls, X: Floats, positive: Mask, correlation: str) -> "PairData":
+    def of(cls, X: Floats, positive: Mask, correlation: str) -> PairData:
         """X is samples × genes **as given**: standardising would hide a floor. NaN marks a gap."""
         values = np.ascontiguousarray(X.T)
         if (gaps := np.isnan(values)).any():
@@ -82,7 +82,7 @@ class PairData:
         widths = _padded(int((~positive).sum())), _padded(int(positive.sum()))
         return cls(values, np.ascontiguousarray(at_floor(X).T), correlation, widths)
 
-    def subset(self, samples: NDArray[np.intp]) -> "PairData":
+    def subset(self, samples: NDArray[np.intp]) -> PairData:
         return replace(self, values=self.values.take(samples, 1), floored=self.floored.take(samples, 1))
 
 
@@ -138,7 +138,7 @@ class PairScreen:
     def _flagged_tiles(self, threshold: Callable[[], float]) -> Iterator[tuple[int, int, Array]]:
         if self.n_tested == 0:
             return
-        tiles = list(zip(*map(self._cut, self._classes, self._widths), strict=True))
+        tiles = list(zip(*map(self._cut, self._classes, self._widths, strict=False), strict=True))
         limits = jax.device_put(np.array([profiles.limit for profiles in self._classes], np.float32))
         # A float32 inner product of unit vectors is off by at most (length + 2) ε / 2, and each of the
         # two enters the test twice.

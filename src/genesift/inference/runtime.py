@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
 from threading import Event
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 from joblib import cpu_count
@@ -14,9 +14,6 @@ from threadpoolctl import ThreadpoolController
 
 from genesift.models.arrays import current_device as current_device
 from genesift.notices import InputError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Each searches the system, which takes longer than a small fit.
 _cores, _thread_pools = cache(cpu_count), cache(ThreadpoolController)
@@ -50,7 +47,7 @@ class _Workers(ThreadPoolExecutor):
         super().__init__(count)
         self.closed = Event()
 
-    def submit(self, work: Callable[..., Result], /, *arguments: Any, **named: Any) -> Future[Result]:
+    def submit[Result](self, work: Callable[..., Result], /, *arguments: Any, **named: Any) -> Future[Result]:
         work, context = jax.default_device(current_device())(work), copy_context()  # settings are per thread
         context.run(_POOLS.set, (*_POOLS.get(), self.closed))
         return super().submit(context.run, work, *arguments, **named)
@@ -74,7 +71,7 @@ def worker_threads(count: int | None = None) -> Iterator[ThreadPoolExecutor]:
             pool.shutdown(cancel_futures=True)
 
 
-def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def map_threads[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Apply `work` to the items on all cores. `jax.enable_x64` is per thread: enter it inside `work`."""
     with worker_threads() as pool:
         return list(pool.map(work, items))

@@ -7,7 +7,6 @@ dropped, and the identifiers of one gene are averaged within each sample.
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -22,7 +21,7 @@ from genesift.io.text import File, opening, reading
 from genesift.names import locate
 from genesift.notices import Change, InputError, changed, some
 
-Annotation: TypeAlias = File | Mapping[str, str]
+type Annotation = File | Mapping[str, str]
 
 SEVERAL = "///"
 _NO_GENE = {"", "-", "---", "NA", "N/A", "#N/A", "null", "NULL", "NaN", "nan"}

@@ -47,7 +47,7 @@ class Edges:
         format: str,
         nodes: Iterable[str] = (),
         sets: Iterable[str] = (),
-    ) -> "Edges":
+    ) -> Edges:
         names = np.array([*(name for pair in pairs for name in pair), *nodes], dtype=object)
         codes, distinct = pd.factorize(names)
         ends = codes[: 2 * len(pairs)].reshape(-1, 2).T

@@ -79,7 +79,7 @@ def read_matrix(path: Path, platform: str | None = None) -> Matrix:
 
 def orient(matrix: Matrix, name_lists: Iterable[Iterable[str]] = (), stated: str | None = None) -> Matrix:
     """The matrix with samples in rows. Any of `name_lists` may hold the names of the samples."""
-    if stated not in (None, *get_args(Orientation)):
+    if stated not in (None, *get_args(Orientation.__value__)):
         raise InputError(f"The orientation must be samples-in-rows or genes-in-rows, not {stated!r}.")
     if stated is not None:
         in_rows, why = stated == "samples-in-rows", "as stated"

@@ -1,19 +1,18 @@
 """A text file as numbered lines, of which a table's plain stretches can be parsed whole, on several cores."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence, Sized
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Self, TextIO, TypeAlias, TypeVar
+from typing import Self, TextIO
 
 import numpy as np
 import pyarrow as pa
 
 from genesift.io.text import open_text
 
-Line: TypeAlias = tuple[int, str]  # numbered from 1, without its end
-Rows = TypeVar("Rows", bound=Sized)
+type Line = tuple[int, str]  # numbered from 1, without its end
 
 _PIECE = 2**19  # characters; all the work on a piece stays in the cache
 _SMALL_PIECE = 2**14  # when lines are taken one by one
@@ -37,18 +36,19 @@ class Lines(Iterator[Line]):
         self._ahead.extendleft(reversed(lines))
         return self
 
-    def skim(self, parse: Callable[[str], Rows | None]) -> Iterator[tuple[int, str | Rows]]:
+    def skim[Rows: Sized](self, parse: Callable[[str], Rows | None]) -> Iterator[tuple[int, str | Rows]]:
         """The rest, in order. `parse` gets whole lines, and returns one row for each or declines them."""
         rows = parse("".join(f"{line}\n" for _, line in self._ahead)) if self._ahead else None
         yield from self._ahead if rows is None else [(self._count, rows)]
-        for piece, rows in _in_order(
-            parse, iter(lambda: self._text.read(_PIECE) + self._text.readline(), "")
-        ):
-            if rows is None:
-                yield from self._split(piece)
-            else:
-                self._count += len(rows)
-                yield self._count, rows
+        pieces = iter(lambda: self._text.read(_PIECE) + self._text.readline(), "")
+        n_threads = min(pa.cpu_count(), 4)
+        with ThreadPoolExecutor(n_threads) as pool:
+            for piece, rows in pool.map(lambda text: (text, parse(text)), pieces, buffersize=2 * n_threads):
+                if rows is None:
+                    yield from self._split(piece)
+                else:
+                    self._count += len(rows)
+                    yield self._count, rows
 
     def _split(self, piece: str) -> list[Line]:
         lines, first = piece.removesuffix("\n").split("\n"), self._count + 1
@@ -62,18 +62,3 @@ def open_lines(path: Path) -> Iterator[Lines]:
     np.empty(2**24 + 2**23, np.uint8)
     with open_text(path) as text:
         yield Lines(text)
-
-
-def _in_order(
-    parse: Callable[[str], Rows | None], pieces: Iterable[str]
-) -> Iterator[tuple[str, Rows | None]]:
-    """Parse while the file is read. `Executor.map` would first read all of it."""
-    n_threads = min(pa.cpu_count(), 4)
-    with ThreadPoolExecutor(n_threads) as pool:
-        pending: deque[tuple[str, Future[Rows | None]]] = deque()
-        for piece in pieces:
-            pending.append((piece, pool.submit(parse, piece)))
-            if len(pending) > 2 * n_threads:
-                piece, parsed = pending.popleft()
-                yield piece, parsed.result()
-        yield from ((piece, parsed.result()) for piece, parsed in pending)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from genesift.io.lines import Lines
 from genesift.io.tables import Layout, is_comment, split, tidy, wrong_width
 from genesift.notices import InputError
 
-Orientation: TypeAlias = Literal["samples-in-rows", "genes-in-rows"]
+type Orientation = Literal["samples-in-rows", "genes-in-rows"]
 
 _FIRST_CELLS = 2**25
 _NAME_HEADER = re.compile(
@@ -47,7 +47,7 @@ class Matrix:
     def columns(self) -> pd.Index:
         return self.column_notes.index
 
-    def of_genes(self, format: str, samples: pd.DataFrame | None = None) -> "Matrix":
+    def of_genes(self, format: str, samples: pd.DataFrame | None = None) -> Matrix:
         """This table as the body of a format that has genes in rows."""
         notes = self.column_notes if samples is None else samples.reindex(self.columns).fillna("")
         return replace(self, column_notes=notes, format=format, orientation="genes-in-rows")

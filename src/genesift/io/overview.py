@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -22,7 +21,7 @@ from genesift.io.transform import Transform, scale_of
 from genesift.network.graph import list_edges
 from genesift.notices import InputError, some
 
-Facts: TypeAlias = Iterator[tuple[str, str]]
+type Facts = Iterator[tuple[str, str]]
 
 _TRANSFORMS = {"counts": " --transform log-cpm", "unlogged intensities": " --transform log2"}
 

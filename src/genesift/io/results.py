@@ -90,5 +90,5 @@ def _own_files(folder: Path) -> set[str]:
         record = json.loads((folder / RECORD).read_text(encoding="utf-8"))
         listed = record["files"] if record["program"] == "genesift" else []
         return {name for name in listed if (folder / name).is_file()}
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return set()

@@ -26,7 +26,7 @@ class SampleTable:
     is_cls: bool = False  # such a file names no samples, so it goes by position
 
     @classmethod
-    def of_notes(cls, notes: pd.DataFrame) -> "SampleTable":
+    def of_notes(cls, notes: pd.DataFrame) -> SampleTable:
         """The annotations inside an expression file."""
         return cls(notes.rename_axis("sample").reset_index(allow_duplicates=True).astype(object))
 
@@ -54,7 +54,7 @@ class SampleTable:
         ]
         return [lists[at] for rank, at in enumerate(order) if rank == 0 or is_name[rank]]
 
-    def named(self, names: list[str] | None = None) -> "SampleTable":
+    def named(self, names: list[str] | None = None) -> SampleTable:
         """Indexed by sample name. A row that is listed twice counts once."""
         if self.is_cls:
             return self

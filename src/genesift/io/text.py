@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any, TextIO, TypeAlias
+from typing import Any, TextIO
 
 from python_calamine import CalamineWorkbook
 from xopen import xopen
@@ -15,7 +15,7 @@ from xopen import xopen
 from genesift.io.limits import check_limit, check_memory
 from genesift.notices import InputError, some, warn
 
-File: TypeAlias = str | PathLike[str]
+type File = str | PathLike[str]
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 
@@ -42,7 +42,7 @@ def parsing(kind: str) -> Iterator[None]:
     """Around a library's parser, which may raise nearly anything at a damaged file."""
     try:
         yield
-    except (InputError, MemoryError, FileNotFoundError, IsADirectoryError, PermissionError):
+    except InputError, MemoryError, FileNotFoundError, IsADirectoryError, PermissionError:
         raise
     except Exception as error:
         cause = " ".join(str(error).split())[:200] or type(error).__name__

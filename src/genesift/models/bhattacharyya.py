@@ -27,7 +27,7 @@ class GaussianClasses:
     priors: Floats  # 2
 
     @classmethod
-    def fit(cls, X: Floats, positive: Mask, targets: Floats | None = None) -> "GaussianClasses":
+    def fit(cls, X: Floats, positive: Mask, targets: Floats | None = None) -> GaussianClasses:
         """Covariances are shrunk towards `targets`, a correlation matrix per class (default: identity)."""
         center, scale = X.mean(axis=0), pooled_deviation(X, positive)
         scaled = (X - center) / scale

@@ -32,7 +32,7 @@ class Outcome:
     has_bounds: bool = static()
 
     @classmethod
-    def of(cls, value: np.ndarray, side: np.ndarray) -> "Outcome":
+    def of(cls, value: np.ndarray, side: np.ndarray) -> Outcome:
         size = round_up(len(value))
         return cls(
             value=pad(value, size),

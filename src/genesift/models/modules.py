@@ -40,7 +40,7 @@ class ModuleModel:
     @classmethod
     def of(
         cls, atoms: Atoms, covariates: np.ndarray, outcome: Outcome, expected_atoms: float, capacity: int
-    ) -> "ModuleModel":
+    ) -> ModuleModel:
         n_samples, n_atoms = len(outcome.value), round_up(len(atoms.centre), 64)
         scores = pad(atoms.scores, n_atoms, n_samples, dtype=np.float32)
         of_kind = np.bincount(atoms.is_module, minlength=2)

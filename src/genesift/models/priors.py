@@ -44,7 +44,7 @@ class Prior:
     fused: bool = static()
 
     @classmethod
-    def of(cls, kind: PriorKind, graph: GeneGraph) -> "Prior":
+    def of(cls, kind: PriorKind, graph: GeneGraph) -> Prior:
         n_nodes, n_edges = round_up(graph.n_nodes), len(graph.heads) + 1
         # The Laplacian ignores the unit of the weights; dividing by the mean makes the fused prior do so too.
         unit = graph.weights.mean() if len(graph.weights) else 1.0

@@ -47,7 +47,7 @@ class Regression:
     @classmethod
     def of(
         cls, X: np.ndarray, covariates: np.ndarray, outcome: Outcome, prior: Prior, strength: float | None
-    ) -> "Regression":
+    ) -> Regression:
         """`strength=None` asks for the paper's hyperpriors. `unit_variance` is that of the lasso prior."""
         n_samples, n_nodes = len(outcome.value), len(prior.ridge)
         genes = pad(X, n_samples, n_nodes, dtype=np.float32)

@@ -42,7 +42,7 @@ class HingeProblem:
     @classmethod
     def of(
         cls, X: Floats, positive: NDArray[np.bool_], weights: Floats, gene_weights: Floats, penalty: Penalty
-    ) -> "HingeProblem":
+    ) -> HingeProblem:
         """X has centred columns, for the first of the penalty's nodes; the rest get zeros."""
         used = weights > 0
         signs = np.where(positive[used], 1.0, -1.0)

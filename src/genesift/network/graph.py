@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from genesift.notices import Change, InputError, changed, some
 if TYPE_CHECKING:
     import networkx as nx
 
-Network: TypeAlias = "nx.Graph | pd.DataFrame"
+type Network = nx.Graph | pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,11 @@ class GeneGraph:
         return np.where(turn, self.tails, self.heads), np.where(turn, self.heads, self.tails)
 
     @classmethod
-    def edgeless(cls, n_genes: int) -> "GeneGraph":
+    def edgeless(cls, n_genes: int) -> GeneGraph:
         return cls(n_genes, np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))
 
     @classmethod
-    def chain(cls, n_genes: int) -> "GeneGraph":
+    def chain(cls, n_genes: int) -> GeneGraph:
         """Each gene joined to the next."""
         return cls(n_genes, np.arange(n_genes - 1), np.arange(1, n_genes), np.ones(n_genes - 1))
 

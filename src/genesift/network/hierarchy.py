@@ -24,7 +24,7 @@ class Hierarchy:
     children: Indices
 
     @classmethod
-    def of(cls, graph: GeneGraph, centers: Indices, max_level: int | None = None) -> "Hierarchy":
+    def of(cls, graph: GeneGraph, centers: Indices, max_level: int | None = None) -> Hierarchy:
         ends = graph.heads.astype(np.int32), graph.tails.astype(np.int32)
         adjacency = csr_array((np.ones(len(graph.heads)), ends), shape=(graph.n_nodes,) * 2)
         limit = np.inf if max_level is None else max_level

@@ -99,7 +99,7 @@ class GroupPenalty:
         self._tags = np.random.default_rng(0).integers(2**64, size=n_nodes, dtype=np.uint64)
 
     @classmethod
-    def of_rows(cls, tables: list[Indices], n_nodes: int) -> "GroupPenalty":
+    def of_rows(cls, tables: list[Indices], n_nodes: int) -> GroupPenalty:
         """A group for each row of each table."""
         sizes = np.concatenate([np.full(len(table), table.shape[1]) for table in tables])
         members = np.concatenate([table.ravel() for table in tables])

@@ -28,7 +28,7 @@ class Contrast:
     data: PairData
 
     @classmethod
-    def of(cls, study: Study, correlation: str = "spearman") -> "Contrast":
+    def of(cls, study: Study, correlation: str = "spearman") -> Contrast:
         classes, positive = two_classes(study.y)
         columns = np.argsort(sort_keys(study.genes), kind="stable")
         columns = columns[~study.scaling.constant[columns]]

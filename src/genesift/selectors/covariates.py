@@ -23,7 +23,7 @@ class Covariates:
     positions: list[int]
 
     @classmethod
-    def find(cls, X: Any, names: Any) -> "Covariates":
+    def find(cls, X: Any, names: Any) -> Covariates:
         if names is None:
             return cls({}, [])
         names = list(dict.fromkeys([names] if np.isscalar(names) else names))

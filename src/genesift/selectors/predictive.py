@@ -28,9 +28,7 @@ class Predictive:
     noise: Floats
 
     @classmethod
-    def of(
-        cls, fixed: np.ndarray, effects: "EffectDraws", noise: np.ndarray, unit: np.ndarray
-    ) -> "Predictive":
+    def of(cls, fixed: np.ndarray, effects: "EffectDraws", noise: np.ndarray, unit: np.ndarray) -> Predictive:
         """From arrays of shape (chain, draw, ...), each draw expressed in its own `unit`."""
         fixed = (fixed / unit[..., None]).reshape(unit.size, -1)
         means = np.r_[fixed.mean(axis=0), effects.mean(1 / unit)]

@@ -136,5 +136,5 @@ class Predictor:
     needed: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, rule: Rule, columns: NDArray[np.intp]) -> "Predictor":
+    def of(cls, rule: Rule, columns: NDArray[np.intp]) -> Predictor:
         return cls(rule, columns, np.ones(len(columns), bool))

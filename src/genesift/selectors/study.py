@@ -24,7 +24,7 @@ class Scaling:
     constant: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, X: Floats, weights: Floats | None = None) -> "Scaling":
+    def of(cls, X: Floats, weights: Floats | None = None) -> Scaling:
         weights = np.ones(len(X)) if weights is None else weights
         seen = ~np.isnan(X) & (weights > 0)[:, None]
         total = weights @ seen

@@ -32,7 +32,7 @@ class NetworkLayout:
     usable: NDArray[np.bool_]  # nodes within `max_level`
 
     @classmethod
-    def of(cls, network: Any, genes: pd.Index, centers: Any, max_level: int | None) -> "NetworkLayout":
+    def of(cls, network: Any, genes: pd.Index, centers: Any, max_level: int | None) -> NetworkLayout:
         columns = np.argsort(sort_keys(genes), kind="stable")
         genes = genes[columns]
         listed = [] if centers is None else list(centers) if pd.api.types.is_list_like(centers) else [centers]

@@ -27,7 +27,7 @@ class Reference:
     deviation: Floats
 
     @classmethod
-    def of(cls, genes: pd.Index, mean: Floats, deviation: Floats, used: np.ndarray) -> "Reference":
+    def of(cls, genes: pd.Index, mean: Floats, deviation: Floats, used: np.ndarray) -> Reference:
         sides = np.flatnonzero(used), np.flatnonzero(~used)
         panel = np.concatenate([side[:: len(side) // PANEL + 1] for side in sides])
         return cls([str(gene) for gene in genes[panel]], mean[panel], deviation[panel])

@@ -46,7 +46,7 @@ class Signature:
     converged: bool | None = None
 
     @classmethod
-    def of(cls, fitted: Any, X: Any = None, y: Any = None) -> "Signature":
+    def of(cls, fitted: Any, X: Any = None, y: Any = None) -> Signature:
         """Only a selector that does not predict needs its training data, to fit the classifier after it."""
         about = type(fitted).__name__
         if not isinstance(fitted, GeneSelector):
@@ -131,7 +131,7 @@ class Signature:
         write_json(record, Path(path))
 
     @classmethod
-    def read(cls, path: str | Path) -> "Signature":
+    def read(cls, path: str | Path) -> Signature:
         """From the file, or from the result folder that holds it."""
         file = Path(path).expanduser()
         file = file / FILE_NAME if file.is_dir() else file

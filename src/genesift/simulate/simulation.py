@@ -27,7 +27,7 @@ class Simulation:
         true_genes: pd.Index,
         effects: pd.Series | None = None,
         network: nx.Graph | None = None,
-    ) -> "Simulation":
+    ) -> Simulation:
         """Name the samples, and keep those after the first `n_train` for testing."""
         samples = pd.Index([f"sample{number + 1}" for number in range(len(X))], name="sample")
         X, y = X.set_axis(samples), y.set_axis(samples)

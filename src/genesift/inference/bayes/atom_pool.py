@@ -22,7 +22,7 @@ class Pool(NamedTuple):
     group: Any  # of each atom
 
     @classmethod
-    def of(cls, usage: np.ndarray, n_groups: int) -> "Pool":
+    def of(cls, usage: np.ndarray, n_groups: int) -> Pool:
         """Groups in which each atom is sent about in proportion to its usage."""
         n_groups = min(n_groups, len(usage))
         members = np.argsort(-usage, kind="stable").astype(np.int32)

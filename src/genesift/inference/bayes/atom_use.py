@@ -33,7 +33,7 @@ class AtomUse:
     coefficients: sparse.csr_array  # (draws, atoms)
 
     @classmethod
-    def of(cls, atoms: Atoms, n_nodes: int, used: np.ndarray, coefficients: np.ndarray) -> "AtomUse":
+    def of(cls, atoms: Atoms, n_nodes: int, used: np.ndarray, coefficients: np.ndarray) -> AtomUse:
         """From the (chain, draw, slot) arrays of the kernel, where -1 marks an empty slot."""
         full = used >= 0
         rows = np.r_[0, np.cumsum(full.sum(axis=2))]

@@ -26,11 +26,11 @@ class Tally(NamedTuple):
     pulls: Array
     sweeps: Array
 
-    def add(self, scale: Array, mean: Array, pull: Array, restart: Array) -> "Tally":
+    def add(self, scale: Array, mean: Array, pull: Array, restart: Array) -> Tally:
         old, scale = Tally(*(jnp.where(restart, 0, part) for part in self)), scale.astype(jnp.float32)
         return Tally(old.settled, old.means + scale * mean, old.pulls + scale * pull, old.sweeps + 1)
 
-    def settle(self, prior: Prior, field: Field, varied: Array) -> "Tally":
+    def settle(self, prior: Prior, field: Field, varied: Array) -> Tally:
         """The nodes whose scales have `varied` meanwhile take a fixed one, as their last would add a bias."""
         variance = field._replace(scales=field.scales.at[varied].set(USUAL_SCALE)).variance
 

@@ -20,7 +20,7 @@ class Shape(NamedTuple):
     arcs: int
 
     @classmethod
-    def of(cls, design: Any, ends: Any) -> "Shape":
+    def of(cls, design: Any, ends: Any) -> Shape:
         return cls(design.shape[1], design.shape[0], ends.shape[1])
 
     def split(self, vector: Any) -> tuple[Any, Any, Any, Any]:
@@ -28,7 +28,7 @@ class Shape(NamedTuple):
         margins, slacks = 2 * self.nodes, 2 * self.nodes + self.rows
         return vector[: self.nodes], vector[self.nodes : margins], vector[margins:slacks], vector[slacks:]
 
-    def padded(self, n_samples: int) -> "Shape":
+    def padded(self, n_samples: int) -> Shape:
         """One of a few shapes, so that folds and working sets share their compilations."""
         nodes = padded(self.nodes)
         arcs = 2 * nodes
@@ -38,7 +38,7 @@ class Shape(NamedTuple):
             nodes, -(-n_samples // 32) * 32 if n_samples <= 128 else padded(max(self.rows, 128)), arcs
         )
 
-    def positions(self, within: "Shape") -> Indices:
+    def positions(self, within: Shape) -> Indices:
         """Where this shape's unknowns lie in a larger one's."""
         starts = np.cumsum([0, within.nodes, within.nodes, within.rows])
         return np.concatenate(
@@ -74,7 +74,7 @@ class Projection(NamedTuple):
     margin_give: Any  # and in margins; None if the multipliers belong to the nodes
 
     @classmethod
-    def of(cls, design: Floats, ends: Indices, weights: Floats, shape: Shape, dtype: type) -> "Projection":
+    def of(cls, design: Floats, ends: Indices, weights: Floats, shape: Shape, dtype: type) -> Projection:
         """Factorise in float64, then pad to `shape`."""
         n_nodes = design.shape[1]
         above, below, rows, arcs = Shape.of(design, ends).split(weights)

@@ -71,7 +71,7 @@ class Drawing(Figure):
     _repr_svg_ = svg
 
 
-def styled(draw: Callable[Arguments, Drawing]) -> Callable[Arguments, Drawing]:
+def styled[**Arguments](draw: Callable[Arguments, Drawing]) -> Callable[Arguments, Drawing]:
     """Draw in the package's style, and leave the user's own settings as they were."""
 
     @wraps(draw)

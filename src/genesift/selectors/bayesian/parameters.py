@@ -32,7 +32,7 @@ class BayesianParameters(GeneSelector):
 
     def __init__(
         self,
-        network: "Network | None" = None,
+        network: Network | None = None,
         *,
         prior: str = "modules",
         strength: float | str | None = None,
