@@ -63,17 +63,20 @@ def save(analysis: Analysis, folder: Path, force: bool, settings: dict[str, Any]
 
     model, inputs = analysis.model, analysis.inputs
     record = run_record(analysis, settings, console)
-    with result_folder(folder, force, record) as new:
-        for stem, table in {"genes": analysis.genes, **model.tables()}.items():
-            write_csv(table, new / f"{stem}.csv")
-        _signature(analysis).write(new / FILE_NAME)
+    command = _evaluate_command(analysis.method, settings, folder) if "expression" in settings else None
+    with result_folder(folder, force, record) as new, ThreadPoolExecutor(1) as packer:
+        # Draws are compressed outside Python, so that can go on while the figures are drawn.
+        packing = [packer.submit(_signature(analysis).write, new / FILE_NAME)]
         if hasattr(model, "posterior_"):
             if inputs.outcome.positive is not None:
                 for group in model.posterior_, model.posterior_["posterior"]:
                     group.attrs["positive_class"] = inputs.outcome.positive
-            model.posterior_.to_netcdf(new / "posterior.nc", engine="h5netcdf")
-        command = _evaluate_command(analysis.method, settings, folder) if "expression" in settings else None
+            packing.append(packer.submit(model.posterior_.to_netcdf, new / "posterior.nc", engine="h5netcdf"))
+        for stem, table in {"genes": analysis.genes, **model.tables()}.items():
+            write_csv(table, new / f"{stem}.csv")
         write_run_report(new / "report.html", record, model, inputs.X, inputs.outcome.y, command)
+        for job in packing:
+            job.result()
     console.progress(f"The result is in {folder}. Start with report.html.")
 
 
