@@ -92,7 +92,7 @@ class BaseSVM(TwoClassMixin, GeneSelector):
         return self.network is not None and (is_shaped or PENALTIES[self.penalty].uses_network)
 
     def _on_device(self) -> AbstractContextManager[Any]:
-        """The solver's calls are too short to repay a GPU at any size, so it has one only if asked."""
+        """The solver's calls are too short to repay a GPU, so it has one only if asked."""
         return on_device(self.device, n_values=0)
 
     def drop_network(self) -> None:
