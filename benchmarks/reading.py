@@ -1,7 +1,7 @@
 """Reading speed and memory against pandas.read_csv.
 
 Usage: python benchmarks/reading.py [DATA_FOLDER] [--samples N] [--genes N]
-Each figure comes from a fresh process, and excludes imports.
+Each figure is the median of five fresh processes, and excludes imports.
 """
 
 import argparse
@@ -67,7 +67,9 @@ def fresh(work, *arguments):
 
 
 def compare(title, file, ours, our_options, pandas_options, matrix_bytes=None):
-    peer, own = fresh(measure, pd.read_csv, file, pandas_options), fresh(measure, ours, file, our_options)
+    sides = (pd.read_csv, file, pandas_options), (ours, file, our_options)
+    # In turn, as a machine's speed drifts.
+    peer, own = np.median([[fresh(measure, *side) for side in sides] for _ in range(5)], axis=0)
     memory = f"{peer[2] / matrix_bytes:.1f}x | {own[2] / matrix_bytes:.1f}x" if matrix_bytes else "- | -"
     ratios = f"{peer[0] / own[0]:.2f} | {peer[1] / own[1]:.2f}"
     print(f"| {title} | {peer[0]:.2f} | {own[0]:.2f} | {ratios} | {memory} |")
