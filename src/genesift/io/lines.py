@@ -14,7 +14,7 @@ from genesift.io.text import open_text
 
 type Line = tuple[int, str]  # numbered from 1, without its end
 
-_PIECE = 2**19  # characters; all the work on a piece stays in the cache
+_PIECE = 2**21  # characters; with fewer, the threads keep waiting for the interpreter
 _SMALL_PIECE = 2**14  # when lines are taken one by one
 
 
