@@ -130,6 +130,13 @@ def test_auto_keeps_small_work_on_the_cpu(study, monkeypatch):
     assert device_for(study.X.size) == jax.devices()[0].device_kind
 
 
+def test_batched_chains_are_more_by_default(study, in_batches):
+    in_batches()
+    model = gs.BayesianClassifier(prior="lasso", random_state=0).fit(study.X, study.y)
+    assert model.details()["chains"] == 16
+    assert model.converged_
+
+
 def test_nuts_is_refused_at_genome_scale():
     X = np.random.default_rng(0).normal(size=(10, 20_000))
     with pytest.raises(gs.InputError, match="NUTS would take hours on 20,000 genes"):
